@@ -12,9 +12,11 @@ from avalign.models.conformer import Conformer
 from avalign.models.decoder import TransformerDecoder
 from avalign.models.fusion import build_fusion
 from avalign.models.gate import ReliabilityGate
+from avalign.models.given_features import GivenFeatures
 from avalign.models.lip_front_ends import LipFrontEnd
 from avalign.models.recurrent import LstmDecoder, LstmEncoder
-from avalign.models.settings import NetworkSettings
+from avalign.models.resnet import ResNet18
+from avalign.models.settings import AudioSettings, NetworkSettings
 from avalign.models.streams import Inputs, Stream, nearest
 from avalign.models.transformer import TransformerEncoder
 
@@ -22,6 +24,12 @@ Length = TypeVar("Length", int, Tensor)
 Decoder = TransformerDecoder | LstmDecoder
 
 _AUDIO_FRONT_ENDS = {"convolutional": ConvolutionalAudio, "stacked": StackedAudio}
+_LIP_FRONT_ENDS = {
+    "motion": LipFrontEnd,
+    "residual": LipFrontEnd,
+    "resnet18": ResNet18,
+    "features": GivenFeatures,
+}
 _ENCODERS = {"conformer": Conformer, "transformer": TransformerEncoder, "lstm": LstmEncoder}
 _DECODERS: dict[str, type[Decoder]] = {"transformer": TransformerDecoder, "lstm": LstmDecoder}
 
@@ -47,14 +55,15 @@ class Network(nn.Module):
         super().__init__()
         self.settings = settings
         width, encoder = settings.width, _ENCODERS[settings.encoder]
-        if audio := settings.audio:
+        audio = settings.audio
+        if isinstance(audio, AudioSettings):
             self.log_mel = LogMel(audio.mel_bands)
             front_end = _AUDIO_FRONT_ENDS[audio.front_end]
             self.audio_front_end = front_end(audio, settings.frame_ms // 10, width)
             self.audio_encoder = encoder(settings, audio.layers, evenly_spaced=True)
             self.audio_ctc_head = nn.Linear(width, tokens)
         if video := settings.video:
-            self.lip_front_end = LipFrontEnd(video, width)
+            self.lip_front_end = _LIP_FRONT_ENDS[video.front_end](video, width)
             self.video_encoder = encoder(settings, video.layers, evenly_spaced=False)
             self.fusion = build_fusion(settings)
             self.action_unit_head = nn.Sequential(nn.Linear(width, 2), nn.Sigmoid())
@@ -72,9 +81,7 @@ class Network(nn.Module):
         return self.fuse(self.hear(inputs, augment), self.see(inputs))
 
     def hear(self, inputs: Inputs, augment: Callable[[Tensor], Tensor] | None = None) -> Stream:
-        lengths = frame_count(inputs.samples, self.settings)
-        numbers = torch.arange(int(lengths.max()), device=lengths.device).expand(len(lengths), -1)
-        times_s, mask = (numbers + 0.5) * self.settings.frame_s, numbers < lengths[:, None]
+        times_s, mask = frame_grid(inputs.samples, self.settings)
         if not self.settings.audio:
             return Stream(inputs.sound.new_zeros(*mask.shape, self.settings.width), times_s, mask)
         log_mel = self.log_mel(inputs.sound, inputs.samples)
@@ -90,16 +97,20 @@ class Network(nn.Module):
     def fuse(self, audio: Stream, video: Stream | None) -> Encoding:
         if video is None:
             return Encoding(audio, None, self.fused_encoder(audio))
+        from_video, trust = self.look(audio, video)
+        fused = self.fused_encoder(audio.holding(audio.values + from_video))
+        return Encoding(audio, video, fused, trust)
+
+    def look(self, audio: Stream, video: Stream) -> tuple[Tensor, Stream | None]:
+        """What the video adds to each audio frame, and the gate's trust in it."""
         in_sight = (
             nearest(video.times_s, video.mask, audio.times_s)[1] < _VIDEO_REACH_S
         ) & audio.mask
-        from_video, trust = self.fusion(audio, video) * in_sight[..., None], None
-        if self.gate:
-            log_odds = self.gate(Stream(audio.values, audio.times_s, in_sight), from_video)
-            from_video = from_video * log_odds.sigmoid()[..., None]
-            trust = Stream(log_odds, audio.times_s, in_sight)
-        fused = self.fused_encoder(audio.holding(audio.values + from_video))
-        return Encoding(audio, video, fused, trust)
+        from_video = self.fusion(audio, video) * in_sight[..., None]
+        if not self.gate:
+            return from_video, None
+        log_odds = self.gate(Stream(audio.values, audio.times_s, in_sight), from_video)
+        return from_video * log_odds.sigmoid()[..., None], Stream(log_odds, audio.times_s, in_sight)
 
     def ctc_log_probs(self, encoding: Encoding) -> Tensor:
         """(batch, frames, tokens)"""
@@ -118,3 +129,10 @@ def frame_samples(settings: NetworkSettings) -> int:
 def frame_count(samples: Length, settings: NetworkSettings) -> Length:
     """How many frames the encoder gives for so many samples."""
     return -(-samples // frame_samples(settings))
+
+
+def frame_grid(samples: Tensor, settings: NetworkSettings) -> tuple[Tensor, Tensor]:
+    """The times of the (batch, frames) that the encoder gives, and their mask."""
+    lengths = frame_count(samples, settings)
+    numbers = torch.arange(int(lengths.max()), device=lengths.device).expand(len(lengths), -1)
+    return (numbers + 0.5) * settings.frame_s, numbers < lengths[:, None]

@@ -15,14 +15,25 @@ class AudioSettings:
 
 
 @dataclass(frozen=True)
+class PretrainedAudio:
+    family: Literal["wav2vec2", "whisper"]
+    pretrained: str
+    """A hub id or a folder. It is read when training starts, and never by the trained model."""
+    language: str = "en"
+    """The one that a multilingual Whisper is told to expect."""
+
+
+@dataclass(frozen=True)
 class VideoSettings:
-    front_end: Literal["motion", "residual"]
+    front_end: Literal["motion", "residual", "resnet18", "features"]
     size: int
-    """The side, in pixels, of the picture that the network sees."""
+    """The side, in pixels, of the picture that the network sees; or a feature vector's length."""
     zoom: float
     """The central share of a stored crop's side that this picture covers."""
     channels: tuple[int, ...]
     layers: int
+    pretrained: str | None = None
+    """For `resnet18`: the hub id or folder of an image classifier to start from."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +44,7 @@ class FusionSettings:
 
 @dataclass(frozen=True)
 class NetworkSettings:
-    audio: AudioSettings | None
+    audio: AudioSettings | PretrainedAudio | None
     video: VideoSettings | None
     fusion: FusionSettings
     gate: bool
@@ -58,6 +69,10 @@ class NetworkSettings:
             raise UsageError(f"model.kernel is {self.kernel}; it must be odd")
         if self.frame_ms < 10 or self.frame_ms % 10:
             raise UsageError(f"model.frame_ms is {self.frame_ms}; it must be a multiple of 10")
+        if isinstance(self.audio, PretrainedAudio) and self.frame_ms != 20:
+            raise UsageError(f"model.frame_ms is {self.frame_ms}; {self.audio.family} needs 20")
+        if self.video and self.video.pretrained and self.video.front_end != "resnet18":
+            raise UsageError("model.video.pretrained needs model.video.front_end=resnet18")
 
     @property
     def frame_s(self) -> float:

@@ -14,8 +14,8 @@ class Lips:
     """Mouth crops at the video's own frame rate. There may be none."""
 
     times_s: NDArray[np.floating]
-    crops: NDArray[np.uint8]
-    """(frames, size, size), grey."""
+    crops: NDArray
+    """(frames, size, size) grey bytes, or else (frames, dimensions) of the user's own features."""
     found: NDArray[np.bool_]
     action_units: NDArray[np.floating]
     """(frames, 2): AU25 and AU26 from 0 to 1, NaN where unknown."""
@@ -23,6 +23,10 @@ class Lips:
     @classmethod
     def absent(cls) -> Self:
         return cls(np.zeros(0), np.zeros((0, 1, 1), np.uint8), np.zeros(0, bool), np.zeros((0, 2)))
+
+    @property
+    def has_features(self) -> bool:
+        return self.crops.ndim == 2
 
     def __len__(self) -> int:
         return len(self.times_s)

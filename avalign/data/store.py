@@ -1,24 +1,26 @@
-"""Reading a prepared store: flat, memory-mapped arrays, and an index with a line per clip."""
+"""Reading a prepared store: flat arrays, and an index with a line per clip."""
 
+import gc
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
-from typing import Any
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import TypeAdapter
 
 from avalign.data.example import Example, Lips
 from avalign.data.fingerprints import fingerprint
+from avalign.data.row_file import RowFile, damaged
 from avalign.errors import StoreError
 from avalign.face.settings import CropSettings
 from avalign.records import ReferenceWord
 from avalign.versioned import read_versioned
 
-STORE_FORMAT = 1
+STORE_FORMAT = 2
 HEADER_FILE = "store.json"
 INDEX_FILE = "index.jsonl"
 TRAINING_SPLITS = ("pretrain", "train")
@@ -33,12 +35,23 @@ class Header:
     complete: bool
     """False from the start of a preparation until its end."""
 
+    @property
+    def has_features(self) -> bool:
+        """Whether `crops` holds the user's own visual features, of `crop.size` dimensions."""
+        return self.crop.detector == "features"
+
+    @property
+    def format(self) -> int:
+        """The oldest that can describe this store, so that older releases open what they can."""
+        return 1 if self.crop.detector in ("mediapipe", "opencv", "fixed") else STORE_FORMAT
+
     def row_types(self) -> dict[str, np.dtype]:
         """The arrays, each in NAME.bin. `sound` has a row per sample, the others one per frame."""
+        size = self.crop.size
         return {
             "sound": np.dtype("<i2"),
             "times_s": np.dtype("<f4"),
-            "crops": np.dtype(("u1", (self.crop.size, self.crop.size))),
+            "crops": np.dtype(("<f4", (size,)) if self.has_features else ("u1", (size, size))),
             "found": np.dtype("?"),
             "landmarks": np.dtype(("<f4", (self.landmark_count, 2))),
             "action_units": np.dtype(("<f4", (2,))),
@@ -70,6 +83,10 @@ class Entry:
     def frame_rows(self) -> slice:
         return slice(self.first_frame, self.first_frame + self.frames)
 
+    @property
+    def sample_rows(self) -> slice:
+        return slice(self.first_sample, self.first_sample + self.samples)
+
 
 @dataclass(frozen=True, slots=True)
 class IndexLine:
@@ -85,41 +102,54 @@ def read_header(folder: Path) -> Header:
     return read_versioned(folder / HEADER_FILE, Header, STORE_FORMAT, StoreError)
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """It would walk a large index again and again as that grows, and double the time."""
+    was_running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_running:
+            gc.enable()
+
+
 def read_index(folder: Path) -> dict[str, IndexLine]:
     """Each clip's newest line. A last line that a kill cut short is not one."""
-    parse = TypeAdapter(IndexLine).validate_json
+    parse = msgspec.json.Decoder(IndexLine).decode
     try:
         with (folder / INDEX_FILE).open("rb") as index:
             lines = (parse(line) for line in index if line.endswith(b"\n"))
             return {line.clip: line for line in lines}
-    except (FileNotFoundError, ValueError) as error:
+    except (FileNotFoundError, ValueError, msgspec.DecodeError) as error:
         raise damaged(folder / INDEX_FILE) from error
 
 
-def rows_in_use(entries: Sequence[Entry], array: str) -> int:
-    if array == "sound":
-        return max((entry.first_sample + entry.samples for entry in entries), default=0)
-    return max((entry.first_frame + entry.frames for entry in entries), default=0)
-
-
-def damaged(path: Path) -> StoreError:
-    return StoreError(f"{path}: missing or damaged; prepare the store again with overwrite=true")
+def rows_in_use(entries: Sequence[Entry], header: Header) -> dict[str, int]:
+    samples = max((entry.first_sample + entry.samples for entry in entries), default=0)
+    frames = max((entry.first_frame + entry.frames for entry in entries), default=0)
+    return dict.fromkeys(header.row_types(), frames) | {"sound": samples}
 
 
 class Store:
+    """Opening reads the index alone. An utterance's rows are read each time they are asked for."""
+
+    @_collector_paused()
     def __init__(self, folder: Path, *, allow_incomplete: bool = False) -> None:
         self.folder = folder
         self.header = read_header(folder)
         if not (self.header.complete or allow_incomplete):
             raise StoreError(f"{folder}: is only part prepared; run the same avalign prepare again")
-        lines = read_index(folder).values()
-        # Sorted, because workers finish in any order.
-        self.entries = sorted((e for line in lines for e in line.entries), key=lambda e: e.id)
-        for name, row_type in self.header.row_types().items():
-            path = folder / f"{name}.bin"
-            needed = rows_in_use(self.entries, name) * row_type.itemsize
-            if not path.is_file() or path.stat().st_size < needed:
-                raise damaged(path)
+        self.entries = [entry for line in read_index(folder).values() for entry in line.entries]
+        self._files = {
+            name: RowFile(folder / f"{name}.bin", row_type)
+            for name, row_type in self.header.row_types().items()
+        }
+        for name, rows in rows_in_use(self.entries, self.header).items():
+            if not self._files[name].path.is_file() or len(self._files[name]) < rows:
+                raise damaged(self._files[name].path)
+        # Workers finish in any order.
+        self.entries.sort(key=attrgetter("id"))
 
     def split(self, *names: str) -> list[Entry]:
         entries = [entry for entry in self.entries if entry.split in names]
@@ -128,23 +158,30 @@ class Store:
             raise StoreError(f"{self.folder}: has no split {' or '.join(names)}; it has {present}")
         return entries
 
-    def example(self, entry: Entry) -> Example:
-        return Example(
-            np.divide(self.sounds([entry])[0], FULL_SCALE, dtype=np.float32), self.lips(entry)
-        )
+    def rows(self, array: str, entry: Entry) -> NDArray:
+        return self._files[array][entry.sample_rows if array == "sound" else entry.frame_rows]
+
+    def example(self, entry: Entry, *, lips: bool = True) -> Example:
+        """The lips are most of what there is to read, so leave them out where they go unseen."""
+        sound = np.divide(self.rows("sound", entry), FULL_SCALE, dtype=np.float32)
+        return Example(sound, self.lips(entry) if lips else Lips.absent())
 
     def lips(self, entry: Entry) -> Lips:
-        arrays = (self.arrays[name] for name in ("times_s", "crops", "found", "action_units"))
-        return Lips(*(array[entry.frame_rows] for array in arrays))
+        return Lips(*(self.rows(a, entry) for a in ("times_s", "crops", "found", "action_units")))
 
-    def sounds(self, entries: Sequence[Entry]) -> list[NDArray[np.int16]]:
-        """Views of the file: nothing is read until they are used."""
-        return [self.arrays["sound"][e.first_sample : e.first_sample + e.samples] for e in entries]
+    def sounds(self, entries: Sequence[Entry]) -> Sequence[NDArray[np.int16]]:
+        """Nothing is read until it is used."""
+        return _Sounds(self, entries)
+
+    def shows_face(self, entry: Entry) -> bool:
+        return bool(self.rows("found", entry).any())
+
+    def frames_with_targets(self, entry: Entry) -> int:
+        return int(np.isfinite(self.rows("action_units", entry)[:, 0]).sum())
 
     def au_coverage(self, entries: Sequence[Entry]) -> float:
         """The share of frames that have Action Unit targets."""
-        targets = self.arrays["action_units"]
-        known = sum(int(np.isfinite(targets[entry.frame_rows, 0]).sum()) for entry in entries)
+        known = sum(map(self.frames_with_targets, entries))
         return known / max(sum(entry.frames for entry in entries), 1)
 
     def fingerprint(self, entries: Sequence[Entry]) -> str:
@@ -152,13 +189,22 @@ class Store:
         facts = [(e.id, e.text, e.samples, e.frames) for e in entries]
         return fingerprint(self.header.crop, facts)
 
-    @cached_property
+    @property
     def arrays(self) -> dict[str, NDArray]:
-        return {name: map_array(self.folder, self.header, name) for name in self.header.row_types()}
+        """Whole arrays, mapped anew, for analyses that pick rows from all over the store."""
+        return {name: map_array(self.folder, self.header, name) for name in self._files}
 
-    def __getstate__(self) -> dict[str, Any]:
-        # Worker processes map the files themselves; pickling a map would copy its contents.
-        return {name: value for name, value in vars(self).items() if name != "arrays"}
+
+@dataclass(frozen=True)
+class _Sounds(Sequence[NDArray[np.int16]]):
+    store: Store
+    entries: Sequence[Entry]
+
+    def __len__(self) -> int:
+        return len(self.entries)
+
+    def __getitem__(self, number: int) -> NDArray[np.int16]:  # type: ignore[override]
+        return self.store.rows("sound", self.entries[number])
 
 
 def map_array(folder: Path, header: Header, name: str, *, writable: bool = False) -> NDArray:

@@ -11,15 +11,14 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from avalign.data.row_file import damaged
 from avalign.data.store import (
     FULL_SCALE,
     HEADER_FILE,
     INDEX_FILE,
-    STORE_FORMAT,
     Entry,
     Header,
     IndexLine,
-    damaged,
     read_index,
     rows_in_use,
 )
@@ -54,10 +53,9 @@ class StoreWriter:
         self._index.truncate((self._folder / INDEX_FILE).read_bytes().rfind(b"\n") + 1)
         self.lines = read_index(self._folder)
         entries = [entry for line in self.lines.values() for entry in line.entries]
-        self._rows, self._arrays = {}, {}
+        self._rows, self._arrays = rows_in_use(entries, self._header), {}
         for name, row_type in self._header.row_types().items():
             path = self._folder / f"{name}.bin"
-            self._rows[name] = rows_in_use(entries, name)
             self._arrays[name] = self._files.enter_context(path.open("ab"))
             if path.stat().st_size < self._rows[name] * row_type.itemsize:
                 raise damaged(path)
@@ -106,7 +104,7 @@ class StoreWriter:
 
     def _write_header(self, *, complete: bool) -> None:
         header = replace(self._header, complete=complete)
-        write_versioned(self._folder / HEADER_FILE, header, STORE_FORMAT)
+        write_versioned(self._folder / HEADER_FILE, header, header.format)
 
 
 def _entry(utterance: Utterance) -> Entry:

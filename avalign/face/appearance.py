@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from avalign.face.geometry import Picture, Square, cut_out
+from avalign.face.geometry import Square
+from avalign.face.pixels import Pixels
 
 Thumbnail = NDArray[np.int16]
 Portrait = NDArray[np.float32]
@@ -14,11 +15,11 @@ _SAME_PERSON_CORRELATION = 0.8
 _COVERED_CONTRAST = 0.08
 
 
-def thumbnail(picture: Picture) -> Thumbnail:
+def thumbnail(pixels: Pixels) -> Thumbnail:
     import cv2
 
     cells = (_THUMBNAIL_CELLS, _THUMBNAIL_CELLS)
-    samples = cv2.resize(picture, [4 * side for side in cells], interpolation=cv2.INTER_NEAREST)
+    samples = pixels.sampled(4 * _THUMBNAIL_CELLS)
     return cv2.resize(samples, cells, interpolation=cv2.INTER_AREA).astype(np.int16)
 
 
@@ -27,10 +28,10 @@ def changed_share(before: Thumbnail, after: Thumbnail, levels: int) -> float:
     return float((np.abs(after - before).max(axis=2) > levels).mean())
 
 
-def portrait(picture: Picture, mouth: Square) -> Portrait:
+def portrait(pixels: Pixels, mouth: Square) -> Portrait:
     """The head's light and shade, as a unit vector that ignores brightness and contrast."""
-    head = cut_out(picture, mouth.moved(down=-0.5, scale=2.5), _PORTRAIT_CELLS, samples=6)
-    shades = head.mean(axis=2, dtype=np.float32).ravel()
+    head = pixels.grey_cut_out(mouth.moved(down=-0.5, scale=2.5), _PORTRAIT_CELLS, samples=6)
+    shades = head.astype(np.float32).ravel()
     shades -= shades.mean()
     return shades / (np.linalg.norm(shades) + 1e-6)
 
@@ -40,8 +41,8 @@ def look_alike(one: Portrait, other: Portrait) -> bool:
     return bool(one @ other > _SAME_PERSON_CORRELATION)
 
 
-def mouth_is_covered(picture: Picture, mouth: Square) -> bool:
+def mouth_is_covered(pixels: Pixels, mouth: Square) -> bool:
     """Whether the lips' place is blank. The landmarker draws lips on whatever is there."""
-    lips = cut_out(picture, mouth.moved(down=0, scale=0.3), 8, samples=2)
-    eyes = cut_out(picture, mouth.moved(down=-0.5, scale=0.9), 16, samples=2)
-    return bool(lips.std(axis=(0, 1)).max() < _COVERED_CONTRAST * eyes.std(axis=(0, 1)).max())
+    lips = pixels.grey_cut_out(mouth.moved(down=0, scale=0.3), 8, samples=2)
+    eyes = pixels.grey_cut_out(mouth.moved(down=-0.5, scale=0.9), 16, samples=2)
+    return bool(lips.std() < _COVERED_CONTRAST * eyes.std())

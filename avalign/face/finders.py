@@ -22,6 +22,11 @@ _WITHOUT_MEDIAPIPE = "a corpus can be prepared without it, with face=opencv"
 
 def ensure_available(settings: CropSettings) -> None:
     """Raise now the `ModelError` that cropping with `settings` would raise for every clip."""
+    if settings.detector == "features":
+        raise ModelError(
+            "it learnt from visual features that were computed elsewhere, and cannot make them "
+            "from a video"
+        )
     _import_opencv()
     if settings.detector == "mediapipe":
         _import_mediapipe()

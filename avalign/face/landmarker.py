@@ -12,11 +12,9 @@ from numpy.typing import NDArray
 
 from avalign.errors import ModelError
 from avalign.face.geometry import SIDE_IN_EYE_WIDTHS, Picture, Square, cut_out
-from avalign.face.sighting import LANDMARKS, Sighting
+from avalign.face.sighting import LANDMARKS, WIDE_LIP_GAP, Sighting
 
 _REGION_PIXELS = 320
-# In units of the distance between the eyes' outer corners.
-_WIDE_LIP_GAP = 0.25
 _WIDE_JAW_OPEN = 0.5
 
 
@@ -66,7 +64,7 @@ def _sighting(points: NDArray[np.float64], jaw_open: float) -> Sighting:
     x, y, _ = (at["nose_base"] + at["upper_lip"]) / 2
     philtrum = Square(x, y, eye_width, math.atan2(across[1], across[0]))
     lip_gap = np.linalg.norm((at["inner_lower"] - at["inner_upper"])[:2]) / eye_width
-    action_units = np.clip([lip_gap / _WIDE_LIP_GAP, jaw_open / _WIDE_JAW_OPEN], 0, 1)
+    action_units = np.clip([lip_gap / WIDE_LIP_GAP, jaw_open / _WIDE_JAW_OPEN], 0, 1)
     return Sighting(
         philtrum.moved(down=0.2, scale=SIDE_IN_EYE_WIDTHS),
         points[:, :2].astype(np.float32),

@@ -1,6 +1,7 @@
 """Mouth crops: the pictures that the lip-reading models see."""
 
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -8,13 +9,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from avalign.errors import MediaError
+from avalign.errors import MediaError, ModelError
 from avalign.face.finders import ensure_available, open_finder
-from avalign.face.geometry import Picture, Square, cut_out
-from avalign.face.settings import CropSettings
-from avalign.face.sighting import ACTION_UNITS, LANDMARK_COUNT, unknown
-from avalign.face.tracker import track_faces
+from avalign.face.geometry import Picture, Square
+from avalign.face.pixels import Pixels
+from avalign.face.settings import TOOLKITS, CropSettings
+from avalign.face.sighting import ACTION_UNITS, LANDMARK_COUNT, Sighting, unknown
+from avalign.face.tracker import RIVAL_SHARE, Tracker
 from avalign.face.tracks import NOBODY, Footage, main_faces
+from avalign.face.trail import Trails
 from avalign.media.video import Frame, read_frames
 from avalign.timeline import Seconds
 
@@ -63,12 +66,26 @@ class Mouths:
 
 def extract_mouths(path: Path, settings: CropSettings) -> Mouths:
     """The mouth of a corpus clip's main face."""
-    if settings.detector == "fixed":
+    if not settings.is_tracked:
         return Mouths.of(fixed_mouths(path, read_frames(path), settings), settings.size)
+    trails, crops = Trails(), defaultdict[Hashable, dict[int, MouthFrame]](dict)
     with open_finder(settings.detector) as finder:
-        footage = track_faces(read_frames(path), finder)
-    rows = tracked_mouths(read_frames(path), footage, main_faces(footage), settings.size)
+        # Which face is the main one shows only at the end, so each is cropped on the way.
+        for moment in Tracker(finder, smallest_share=RIVAL_SHARE).follow(read_frames(path)):
+            trails.add(moment)
+            for face, view in moment.views.items():
+                crops[face][moment.frame.index] = mouth_in(
+                    moment.frame, view.sighting, settings.size
+                )
+    footage, faces = trails.footage()
+    mains = ({} if index == NOBODY else crops[faces[index]] for index in main_faces(footage))
+    rows = (main.get(n, MouthFrame(footage.times_s[n])) for n, main in enumerate(mains))
     return Mouths.of(rows, settings.size)
+
+
+def mouth_in(frame: Frame, sighting: Sighting, size: int) -> MouthFrame:
+    crop = Pixels(frame).grey_cut_out(sighting.mouth, size)
+    return MouthFrame(frame.time_s, crop, sighting.landmarks, sighting.action_units)
 
 
 def tracked_mouths(
@@ -80,8 +97,9 @@ def tracked_mouths(
         if track is None or (row := track.row(frame.index)) is None:
             yield MouthFrame(frame.time_s)
         else:
-            crop = cut_out(frame.grey(), Square(*track.mouths[row].tolist()), size)
-            yield MouthFrame(frame.time_s, crop, track.landmarks[row], track.action_units[row])
+            mouth = Square(*track.mouths[row].tolist())
+            sighting = Sighting(mouth, track.landmarks[row], track.action_units[row])
+            yield mouth_in(frame, sighting, size)
 
 
 def fixed_mouths(
@@ -90,12 +108,18 @@ def fixed_mouths(
     """Crop each frame of the video at `path` at the box in `settings`."""
     ensure_available(settings)
     for frame in frames:
-        yield MouthFrame(frame.time_s, _fixed_crop(path, frame.grey(), settings))
+        yield fixed_mouth(path, frame, settings)
 
 
-def _fixed_crop(path: Path, picture: Picture, settings: CropSettings) -> Picture:
+def fixed_mouth(path: Path | str, frame: Frame, settings: CropSettings) -> MouthFrame:
     import cv2
 
+    picture = frame.grey()
+    if settings.detector in TOOLKITS and picture.shape != (96, 96):
+        raise ModelError(
+            f"{path}: its picture is {picture.shape[1]}x{picture.shape[0]}, not one of the 96x96 "
+            f"mouth crops that {settings.detector} makes; crop it with that toolkit first"
+        )
     if settings.box:
         left, top, width, height = (round(pixels) for pixels in settings.box)
         if top + height > picture.shape[0] or left + width > picture.shape[1]:
@@ -105,4 +129,5 @@ def _fixed_crop(path: Path, picture: Picture, settings: CropSettings) -> Picture
             )
         picture = picture[top : top + height, left : left + width]
     filtering = cv2.INTER_AREA if min(picture.shape) >= settings.size else cv2.INTER_LINEAR
-    return cv2.resize(picture, (settings.size, settings.size), interpolation=filtering)
+    crop = cv2.resize(picture, (settings.size, settings.size), interpolation=filtering)
+    return MouthFrame(frame.time_s, crop)

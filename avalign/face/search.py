@@ -7,41 +7,49 @@ import numpy as np
 
 from avalign.face.appearance import Thumbnail, changed_share
 from avalign.face.geometry import Picture, Square, face_square
+from avalign.face.pixels import Pixels
 from avalign.face.sighting import Finder
-from avalign.timeline import Seconds
 
 # Finders miss small faces, so the picture is also searched in tiles. For each size of tile:
 # its side over the picture's longer side, and the seconds between visits.
 _TILINGS = ((1.25, 0.5), (0.48, 1.0), (0.19, 2.0))
 SLOWEST_SEARCH_S = _TILINGS[-1][1]
 _TILE_STEP = 0.7
+_SMALLEST_FACE_IN_A_TILE = 1 / 6
 _SMALLEST_TILE_PIXELS = 100
 _MOST_FACES_IN_A_TILE = 8
 _NOTICEABLE_LEVELS = 12
 
 
 class Search:
-    """The search of one shot. It passes over tiles that look as they did when last searched."""
+    """Passes over tiles that look as they did when last searched."""
 
-    def __init__(self, finder: Finder) -> None:
+    def __init__(self, finder: Finder, smallest_share: float) -> None:
+        """Faces under `smallest_share` of the largest known one need not be found."""
         self._finder = finder
+        self._smallest_share = smallest_share
+        self.restart()
+
+    def restart(self) -> None:
+        """Forget what has been searched, as a new shot begins."""
         self._due_s = [-math.inf] * len(_TILINGS)
         self._searched: dict[Square, Thumbnail] = {}
         self._known_count = 0
 
     def glimpses(
-        self, picture: Picture, small: Thumbnail, time_s: Seconds, known: Sequence[Square]
+        self, pixels: Pixels, small: Thumbnail, known: Sequence[Square]
     ) -> Iterator[Square]:
         """Rough mouth squares of faces other than the `known` ones, large faces first."""
         if len(known) < self._known_count:
             # The lost face may come back to a tile that was searched with it painted over.
             self._searched.clear()
         self._known_count = len(known)
-        tiles = list(self._tiles_due(picture, time_s))
+        largest = max((face_square(mouth).side for mouth in known), default=0)
+        tiles = list(self._tiles_due(pixels, self._smallest_share * largest))
         if not tiles:
             return
         # With known faces painted over, the finder spends no time on them and shows the next.
-        picture = picture.copy()
+        picture = pixels.rgb.copy()
         for mouth in known:
             _paint_over(picture, mouth)
         for tile in tiles:
@@ -53,14 +61,16 @@ class Search:
                 _paint_over(picture, sighting.mouth)
                 yield sighting.mouth
 
-    def _tiles_due(self, picture: Picture, time_s: Seconds) -> Iterator[Square]:
-        height, width = picture.shape[:2]
+    def _tiles_due(self, pixels: Pixels, smallest_face: float) -> Iterator[Square]:
+        (height, width), time_s = pixels.shape, pixels.frame.time_s
         for level, (scale, interval_s) in enumerate(_TILINGS):
             side = scale * max(height, width)
             if time_s >= self._due_s[level] and (level == 0 or side >= _SMALLEST_TILE_PIXELS):
                 self._due_s[level] = time_s + interval_s
                 for y in _centres(height, side):
                     yield from (Square(x, y, side) for x in _centres(width, side))
+            if _SMALLEST_FACE_IN_A_TILE * side <= smallest_face:
+                return
 
     def _has_changed(self, tile: Square, now: Thumbnail) -> bool:
         before = self._searched.get(tile)

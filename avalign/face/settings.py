@@ -6,21 +6,26 @@ from typing import Literal, get_args
 
 from avalign.errors import UsageError
 
-Detector = Literal["mediapipe", "opencv", "fixed"]
+Detector = Literal["mediapipe", "opencv", "fixed", "auto_avsr", "av_hubert", "features"]
+TOOLKITS = ("auto_avsr", "av_hubert")
+"""Mouth crops that these toolkits made are imported as they are."""
 
 
 @dataclass(frozen=True)
 class CropSettings:
     detector: Detector = "mediapipe"
     size: int = 96
-    """Pixels along each side of a crop."""
+    """Pixels along each side of a crop; for `features`, their number of dimensions."""
     box: tuple[float, float, float, float] | None = None
     """For `fixed`: left, top, width and height in pixels. None if the picture is the crop."""
 
     def __post_init__(self) -> None:
         if self.detector not in get_args(Detector):
             raise UsageError(f"face={self.detector} is unknown; use mediapipe, opencv or fixed")
-        if not isinstance(self.size, int) or not 8 <= self.size <= 512:
+        if self.detector == "features":
+            if not isinstance(self.size, int) or self.size < 1:
+                raise UsageError(f"the features have {self.size} dimensions; expected 1 or more")
+        elif not isinstance(self.size, int) or not 8 <= self.size <= 512:
             raise UsageError(f"the crop size is {self.size}; expected 8 to 512 whole pixels")
         if self.box is None:
             return
@@ -33,6 +38,10 @@ class CropSettings:
             )
         # JSON and YAML give lists, which can't be hashed and never equal a tuple.
         object.__setattr__(self, "box", tuple(float(number) for number in self.box))
+
+    @property
+    def is_tracked(self) -> bool:
+        return self.detector in ("mediapipe", "opencv")
 
 
 def _is_box(box: tuple[float, ...]) -> bool:

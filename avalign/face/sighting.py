@@ -41,6 +41,8 @@ LANDMARK_COUNT = len(LANDMARKS)
 LIPS = slice(list(LANDMARKS).index("right_corner"), None)
 ACTION_UNITS = ("AU25", "AU26")
 """Lips part, and jaw drop."""
+WIDE_LIP_GAP = 0.25
+"""The gap at which AU25 is 1, over the distance between the eyes' outer corners."""
 
 
 def unknown(*shape: int) -> NDArray[np.float32]:

@@ -1,55 +1,68 @@
-"""The sightings of one face while it is being followed, and the track that they become."""
+"""Collecting what the tracker says of each frame into a track for each face."""
 
+import math
 from array import array
+from collections import defaultdict
+from collections.abc import Hashable
 
 import numpy as np
-from numpy.typing import NDArray
 
-from avalign.face.appearance import Portrait
-from avalign.face.geometry import SMOOTHING_S, Square, smooth
-from avalign.face.sighting import ACTION_UNITS, LANDMARK_COUNT, Sighting
-from avalign.face.tracks import Track
+from avalign.face.backlog import Moment, View
+from avalign.face.geometry import Square
+from avalign.face.sighting import LANDMARK_COUNT
+from avalign.face.tracks import Footage, Track
+from avalign.timeline import Seconds
 
-_COLUMNS = np.cumsum([len(Square._fields), 2 * LANDMARK_COUNT, len(ACTION_UNITS)])
-# In sides of the mouth square. Smoothing over a longer step would miss the mouth on both sides.
-_JUMP = 0.1
+_COLUMNS = np.cumsum([len(Square._fields), 2 * LANDMARK_COUNT])
+_SHORTEST_TRACK_S = 0.15
 
 
-class Trail:
-    """Counts time in looks: the frames that the tracker examined, numbered from 0."""
+class Trails:
+    def __init__(self) -> None:
+        self._times_s: list[Seconds] = []
+        self._cuts_s: list[Seconds] = []
+        self._trails: defaultdict[Hashable, _Trail] = defaultdict(_Trail)
 
-    mouth: Square
-    portrait: Portrait
+    def add(self, moment: Moment) -> None:
+        for face, view in moment.views.items():
+            self._trails[face].add(len(self._times_s), view)
+        self._times_s.append(moment.frame.time_s)
+        if moment.is_cut:
+            self._cuts_s.append(moment.frame.time_s)
 
+    def footage(self) -> tuple[Footage, list[Hashable]]:
+        """With the face that each of its tracks belongs to."""
+        times_s = np.array(self._times_s)
+        tracks = {face: trail.track() for face, trail in self._trails.items()}
+        # A face that is gone in a blink is usually no face, unless the video is that short too.
+        fewest_frames = np.searchsorted(times_s, times_s[:1] + _SHORTEST_TRACK_S).sum()
+        faces = [face for face, track in tracks.items() if len(track.frames) >= fewest_frames]
+        faces.sort(key=lambda face: self._place_in_order(tracks[face]))
+        return Footage(times_s, [tracks[face] for face in faces], self._cuts_s), faces
+
+    def _place_in_order(self, track: Track) -> tuple[int, int, float]:
+        start_s = self._times_s[track.frames[0]]
+        shot = int(np.searchsorted(self._cuts_s, start_s, side="right"))
+        shot_start_s = self._cuts_s[shot - 1] if shot else self._times_s[0]
+        return shot, math.floor(start_s - shot_start_s), float(np.median(track.mouths[:, 0]))
+
+
+class _Trail:
     def __init__(self) -> None:
         # Flat arrays, because an hour of `Sighting` objects would take ten times the memory.
-        self.looks = array("q")
+        self._frames = array("q")
         self._rows = array("f")
         self._portraits = np.zeros(1, np.float32)
 
-    def add(self, look: int, sighting: Sighting, portrait: Portrait) -> None:
-        self.looks.append(look)
+    def add(self, frame: int, view: View) -> None:
+        sighting = view.sighting
+        self._frames.append(frame)
         self._rows.extend([*sighting.mouth, *sighting.landmarks.flat, *sighting.action_units])
-        self.mouth, self.portrait = sighting.mouth, portrait
-        self._portraits = self._portraits + portrait
+        self._portraits = self._portraits + view.portrait
 
-    def track(self, times_s: NDArray[np.float64], looked_at: NDArray[np.int64]) -> Track:
-        """`times_s` has every frame, and `looked_at` the frame number of every look."""
-        looks = np.array(self.looks)
-        rows = np.array(self._rows, np.float32).reshape(len(looks), -1)
-        seen_s, mouths = times_s[looked_at[looks]], rows[:, : _COLUMNS[0]]
-        jumps = np.hypot(*np.diff(mouths[:, :2], axis=0).T) > _JUMP * mouths[1:, 2]
-        mouths[:] = smooth(seen_s + SMOOTHING_S * np.append(0, jumps).cumsum(), mouths)
-
-        # Frames that were passed over lie between two looks, or stay with the earlier one.
-        ends = np.append(looked_at, len(times_s))[looks + 1]
-        earlier = np.repeat(np.arange(len(looks)), ends - looked_at[looks])
-        frames = looked_at[looks][earlier] + np.arange(len(earlier)) - earlier.searchsorted(earlier)
-        joined = np.append((np.diff(looks) == 1) & ~jumps, False)[earlier]
-        progress = np.interp(times_s[frames], seen_s, np.arange(len(looks))) - earlier
-        step = rows[earlier + joined] - rows[earlier]
-        rows = rows[earlier] + progress.astype(np.float32)[:, None] * step
-
-        mouths, landmarks, action_units = np.split(rows, _COLUMNS[:-1], axis=1)
+    def track(self) -> Track:
+        frames = np.array(self._frames)
+        rows = np.array(self._rows, np.float32).reshape(len(frames), -1)
+        mouths, landmarks, action_units = np.split(rows, _COLUMNS, axis=1)
         portrait = self._portraits / (np.linalg.norm(self._portraits) + 1e-6)
         return Track(frames, mouths, landmarks.reshape(len(rows), -1, 2), action_units, portrait)

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from avalign.errors import MediaError
-from avalign.face.finders import open_finder
+from avalign.face.finders import ensure_available, open_finder
 from avalign.face.lip_sync import find_delay, match_lips
 from avalign.face.mouths import MouthFrame, Mouths, fixed_mouths, tracked_mouths
-from avalign.face.settings import CropSettings, Detector
+from avalign.face.settings import TOOLKITS, CropSettings, Detector
 from avalign.face.speakers import choose_speakers
 from avalign.face.speech_cues import expected_lips
 from avalign.face.tracker import track_faces
@@ -45,6 +45,13 @@ def mouths_of(
     if reel is None or start_s < reel.start_s:
         reel = recording.seen[settings] = _Reel(_mouth_frames(recording, settings))
     return Mouths.of(reel.window(start_s, math.inf if end_s is None else end_s), settings.size)
+
+
+def ensure_croppable(recording: Recording, settings: CropSettings) -> None:
+    """Raise now the `ModelError` that asking for this recording's mouths would raise."""
+    ensure_available(settings)
+    if settings.detector in TOOLKITS:
+        next(_mouth_frames(recording, settings), None)
 
 
 def footage_of(recording: Recording, detector: Detector = "mediapipe") -> Footage:
@@ -107,7 +114,7 @@ def _video_path(recording: Recording) -> Path:
 
 
 def _mouth_frames(recording: Recording, settings: CropSettings) -> Iterator[MouthFrame]:
-    if settings.detector == "fixed":
+    if not settings.is_tracked:
         return fixed_mouths(_video_path(recording), frames_of(recording), settings)
     footage = footage_of(recording, settings.detector)
     followed = chosen_face(recording, footage)

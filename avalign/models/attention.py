@@ -22,8 +22,13 @@ def positions(times_s: Tensor, width: int) -> Tensor:
 
 def key_bias(mask: Tensor) -> Tensor:
     """From a (batch, keys) mask, the (batch, 1, 1, keys) bias that hides the masked keys."""
+    return pair_bias(mask[:, None])
+
+
+def pair_bias(visible: Tensor) -> Tensor:
+    """From a (batch, queries, keys) mask, the (batch, 1, queries, keys) bias."""
     # CUDA's kernels give NaN gradients for a row with no key. Such a row's result is never used.
-    return torch.where(mask | ~mask.any(1, keepdim=True), 0.0, _MASKED)[:, None, None]
+    return torch.where(visible | ~visible.any(2, keepdim=True), 0.0, _MASKED)[:, None]
 
 
 def causal_bias(places: Tensor, done: int) -> Tensor:
@@ -74,16 +79,31 @@ class TimedAttention(nn.Module):
         queries, keys, _ = self._project(asking, asking_s, source, source_s)
         return _weights(queries, keys, bias)
 
+    def remember(self, source: Tensor, source_s: Tensor) -> Tensor:
+        """(batch, frames, 2 * heads, width / heads): keys and values, for `recall` to use later."""
+        return torch.cat([each.transpose(1, 2) for each in self._offer(source, source_s)], dim=2)
+
+    def recall(self, asking: Tensor, asking_s: Tensor, memory: Tensor, bias: Tensor) -> Tensor:
+        keys, values = memory.transpose(1, 2).chunk(2, dim=1)
+        return self.output(attend(self._ask(asking, asking_s), keys, values, bias))
+
     def _project(
         self, asking: Tensor, asking_s: Tensor, source: Tensor, source_s: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
+        keys, values = self._offer(source, source_s)
+        return self._ask(asking, asking_s), keys, values
+
+    def _ask(self, asking: Tensor, asking_s: Tensor) -> Tensor:
+        return _turn(split_heads(self.query(asking), self.heads), asking_s)
+
+    def _offer(self, source: Tensor, source_s: Tensor) -> tuple[Tensor, Tensor]:
         keys, values = split_heads(self.key_value(source), 2 * self.heads).chunk(2, dim=1)
-        queries = split_heads(self.query(asking), self.heads)
-        return _turn(queries, asking_s), _turn(keys, source_s), values
+        return _turn(keys, source_s), values
 
 
 def _turn(vectors: Tensor, times_s: Tensor) -> Tensor:
     angles = phases(times_s[:, None], vectors.shape[-1] // 2)
     pairs = torch.view_as_complex(vectors.float().unflatten(-1, (-1, 2)))
-    turned = pairs * torch.complex(angles.cos(), angles.sin())
+    # A live stream's times are float64, which keeps the angles exact however long it runs.
+    turned = pairs * torch.complex(angles.cos().float(), angles.sin().float())
     return torch.view_as_real(turned).flatten(-2).to(vectors.dtype)

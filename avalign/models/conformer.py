@@ -23,7 +23,7 @@ class Conformer(nn.Module):
     def __init__(self, settings: NetworkSettings, layers: int, *, evenly_spaced: bool) -> None:
         super().__init__()
         self.kernel, self.evenly_spaced = settings.kernel, evenly_spaced
-        self.layers = nn.ModuleList(_Layer(settings) for _ in range(layers))
+        self.layers = nn.ModuleList(ConformerLayer(settings) for _ in range(layers))
 
     def forward(self, stream: Stream) -> Stream:
         taps = None if self.evenly_spaced else neighbours(stream.times_s, stream.mask, self.kernel)
@@ -32,7 +32,7 @@ class Conformer(nn.Module):
         return stream
 
 
-class _Layer(nn.Module):
+class ConformerLayer(nn.Module):
     def __init__(self, settings: NetworkSettings) -> None:
         super().__init__()
         self.first_half = feed_forward(settings)
@@ -44,13 +44,19 @@ class _Layer(nn.Module):
         self.dropout = nn.Dropout(settings.dropout)
 
     def forward(self, stream: Stream, taps: Tensor | None) -> Tensor:
-        x, times_s = stream.values, stream.times_s
-        x = x.add(self.dropout(self.first_half(x)), alpha=0.5)
-        normed = self.attention_norm(x)
+        (x, normed), times_s = self.begin(stream.values), stream.times_s
         x = x + self.dropout(
             self.attention(normed, times_s, normed, times_s, key_bias(stream.mask))
         )
-        x = x + self.dropout(self.convolution(x, stream.mask, taps))
+        return self.finish(x, self.convolution(x, stream.mask, taps))
+
+    def begin(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        """The frames as they come to the attention, and their normalised form that it reads."""
+        x = x.add(self.dropout(self.first_half(x)), alpha=0.5)
+        return x, self.attention_norm(x)
+
+    def finish(self, x: Tensor, convolved: Tensor) -> Tensor:
+        x = x + self.dropout(convolved)
         return self.norm(x.add(self.dropout(self.second_half(x)), alpha=0.5))
 
 
@@ -64,12 +70,20 @@ class _Convolution(nn.Module):
         self.output = nn.Sequential(nn.LayerNorm(width), nn.SiLU(), nn.Linear(width, width))
 
     def forward(self, x: Tensor, mask: Tensor, taps: Tensor | None) -> Tensor:
-        gated = self.gate(x) * mask[..., None]
-        if taps is not None:
-            return self.output((pick(gated, taps) * self.weights.to(gated.dtype)).sum(2))
+        gated = self.gated(x, mask)
+        return self.along(gated, len(self.weights) // 2) if taps is None else self.at(gated, taps)
+
+    def gated(self, x: Tensor, mask: Tensor) -> Tensor:
+        return self.gate(x) * mask[..., None]
+
+    def at(self, gated: Tensor, taps: Tensor) -> Tensor:
+        """Over the frames that (batch, frames, kernel) `taps` name."""
+        return self.output((pick(gated, taps) * self.weights.to(gated.dtype)).sum(2))
+
+    def along(self, gated: Tensor, padding: int = 0) -> Tensor:
+        """Over each run of consecutive frames."""
         # As a picture one pixel wide with its channels last, which needs no transposed copy.
         column = gated[:, :, None].permute(0, 3, 1, 2)
-        kernel, width = self.weights.shape
         filters = self.weights.T[:, None, :, None]
-        mixed = nn.functional.conv2d(column, filters, padding=(kernel // 2, 0), groups=width)
+        mixed = nn.functional.conv2d(column, filters, padding=(padding, 0), groups=len(filters))
         return self.output(mixed[..., 0].transpose(1, 2))

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from avalign.errors import ModelError
-from avalign.models.attention import TimedAttention, key_bias
+from avalign.models.attention import TimedAttention, key_bias, pair_bias
 from avalign.models.recurrent import RecurrentAVAlign
 from avalign.models.settings import NetworkSettings
 from avalign.models.streams import Stream, nearest, pick
@@ -49,15 +49,28 @@ class AVAlign(nn.Module):
     def weights(self, audio: Stream, video: Stream) -> Tensor:
         return self.attention.weights(*self._arguments(audio, video)).mean(1)
 
+    def remember(self, video: Stream) -> Stream:
+        """The video's keys and values, for `recall` to use when the sound has caught up."""
+        return video.holding(self.attention.remember(video.values, video.times_s * self.rotary))
+
+    def recall(self, audio: Stream, memory: Stream, visible: Tensor) -> Tensor:
+        """As `forward`, between the (batch, audio frames, video frames) that are `visible`."""
+        bias = self._with_priors(pair_bias(visible), audio, memory)
+        audio_s = audio.times_s * self.rotary
+        return self.attention.recall(self.norm(audio.values), audio_s, memory.values, bias.float())
+
     def _arguments(self, audio: Stream, video: Stream) -> tuple[Tensor, ...]:
-        bias = key_bias(video.mask)
+        bias = self._with_priors(key_bias(video.mask), audio, video)
+        audio_s, video_s = audio.times_s * self.rotary, video.times_s * self.rotary
+        return self.norm(audio.values), audio_s, video.values, video_s, bias
+
+    def _with_priors(self, bias: Tensor, audio: Stream, video: Stream) -> Tensor:
         apart_s = audio.times_s[:, None, :, None] - video.times_s[:, None, None, :]
         if self.prior_s is not None:
             bias = bias - (0.5 * (apart_s / self.prior_s).square()).clamp(max=_STRONGEST_PRIOR)
         if self.window_s is not None:
             bias = bias - _STRONGEST_PRIOR * (apart_s.abs() > self.window_s)
-        audio_s, video_s = audio.times_s * self.rotary, video.times_s * self.rotary
-        return self.norm(audio.values), audio_s, video.values, video_s, bias
+        return bias
 
 
 class Concatenation(nn.Module):

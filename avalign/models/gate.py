@@ -19,8 +19,15 @@ class ReliabilityGate(nn.Module):
 
     def forward(self, audio: Stream, from_video: Tensor) -> Tensor:
         """(batch, frames): the log-odds that the lips are speaking this sound."""
+        return pooled(self.agreement(audio, from_video), 2 * self.reach + 1, self.reach)
+
+    def agreement(self, audio: Stream, from_video: Tensor) -> Tensor:
+        """(batch, frames): each frame's own evidence, which is zero where it is masked."""
         heard, seen = self.heard(audio.values), self.seen(from_video)
         evidence = self.evidence(torch.cat([heard, seen, heard * seen], dim=-1))[..., 0].float()
-        nearby = nn.functional.avg_pool1d(evidence * audio.mask, 2 * self.reach + 1, 1, self.reach)
-        # Between the mean and the sum, so that evidence adds up without swamping the start.
-        return nearby * (2 * self.reach + 1) ** 0.5
+        return evidence * audio.mask
+
+
+def pooled(evidence: Tensor, frames: int, padding: int = 0) -> Tensor:
+    # Between the mean and the sum, so that evidence adds up without swamping the start.
+    return nn.functional.avg_pool1d(evidence, frames, 1, padding) * frames**0.5

@@ -8,6 +8,8 @@ from torch import Tensor, nn
 from avalign.models.settings import VideoSettings
 from avalign.models.streams import Inputs, neighbours, pick
 
+MOTION_FRAMES = 3
+
 # Changes between frames are much fainter than the frames themselves.
 _MOTION_GAIN = 3
 
@@ -36,18 +38,22 @@ class LipFrontEnd(nn.Module):
 
     def forward(self, inputs: Inputs) -> Tensor:
         """(batch, frames, width), with zeros where nothing was seen."""
-        maps = self.convolutions(self._planes(inputs).permute(0, 3, 1, 2))
-        vectors = self.norm(self.project(maps.permute(0, 2, 3, 1).flatten(1)))
-        padded = vectors.new_zeros(*inputs.seen.shape, vectors.shape[1])
-        return padded.index_put((inputs.seen,), vectors)
+        around = neighbours(inputs.times_s, inputs.seen, MOTION_FRAMES)
+        return self.read(_standardise(inputs.crops, inputs.seen), around, inputs.seen)
 
-    def _planes(self, inputs: Inputs) -> Tensor:
-        """(seen frames, size, size, planes). Padding costs nothing, and is in no statistic."""
-        pictures = _standardise(inputs.crops, inputs.seen)
+    def read(self, pictures: Tensor, around: Tensor, seen: Tensor) -> Tensor:
+        """For each frame that is `seen`, from the three `pictures` that `around` names for it."""
+        # Padding costs nothing, and is in no statistic.
+        planes = self._planes(*pick(pictures, around)[seen].unbind(1))
+        maps = self.convolutions(planes.permute(0, 3, 1, 2))
+        vectors = self.norm(self.project(maps.permute(0, 2, 3, 1).flatten(1)))
+        padded = vectors.new_zeros(*seen.shape, vectors.shape[1])
+        return padded.index_put((seen,), vectors)
+
+    def _planes(self, before: Tensor, now: Tensor, after: Tensor) -> Tensor:
+        """(frames, size, size, planes)"""
         if not self.sees_motion:
-            return pictures[inputs.seen][..., None]
-        around = neighbours(inputs.times_s, inputs.seen, 3)
-        before, now, after = pick(pictures, around)[inputs.seen].unbind(1)
+            return now[..., None]
         return torch.stack([now, _MOTION_GAIN * (now - before), _MOTION_GAIN * (after - now)], -1)
 
 

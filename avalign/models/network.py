@@ -89,10 +89,13 @@ class Network(nn.Module):
         return self.audio_encoder(Stream(values, times_s, mask))
 
     def see(self, inputs: Inputs) -> Stream | None:
-        # Batch statistics need two frames, and one frame shows no speech.
-        if not self.settings.video or inputs.seen.sum() <= self.training:
+        if not self.can_see(inputs):
             return None
         return self.video_encoder(Stream(self.lip_front_end(inputs), inputs.times_s, inputs.seen))
+
+    def can_see(self, inputs: Inputs) -> bool:
+        # Batch statistics need two frames, and one frame shows no speech.
+        return bool(self.settings.video and inputs.seen.sum() > self.training)
 
     def fuse(self, audio: Stream, video: Stream | None) -> Encoding:
         if video is None:

@@ -1,7 +1,9 @@
 """A network's architecture, as plain data. The values live in `conf/model` and `conf/fusion`."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, NonNegativeInt
 
 from avalign.errors import UsageError
 
@@ -43,6 +45,18 @@ class FusionSettings:
 
 
 @dataclass(frozen=True)
+class StreamingSettings:
+    """How far the layers see. The video encoder sees no further ahead than its own frame."""
+
+    history_s: Annotated[float, Field(gt=0, le=60)]
+    """For each attention layer, the gate and the level of the sound."""
+    audio_ahead: NonNegativeInt
+    """Frames, shared out among the convolutions of the audio encoder."""
+    fused_ahead: NonNegativeInt
+    """And among those of the fused encoder."""
+
+
+@dataclass(frozen=True)
 class NetworkSettings:
     audio: AudioSettings | PretrainedAudio | None
     video: VideoSettings | None
@@ -59,6 +73,7 @@ class NetworkSettings:
     dropout: float
     fused_layers: int
     decoder_layers: int
+    streaming: StreamingSettings | None = None
 
     def __post_init__(self) -> None:
         if self.audio is None and self.video is None:
@@ -73,7 +88,27 @@ class NetworkSettings:
             raise UsageError(f"model.frame_ms is {self.frame_ms}; {self.audio.family} needs 20")
         if self.video and self.video.pretrained and self.video.front_end != "resnet18":
             raise UsageError("model.video.pretrained needs model.video.front_end=resnet18")
+        if self.streaming:
+            self._check_that_it_streams(self.streaming)
 
     @property
     def frame_s(self) -> float:
         return self.frame_ms / 1000
+
+    def _check_that_it_streams(self, streaming: StreamingSettings) -> None:
+        audio, video, reach = self.audio, self.video, self.kernel - 1
+        own_audio = audio if isinstance(audio, AudioSettings) else None
+        window_s = self.fusion.options.get("window_s") if self.fusion.name == "av_align" else None
+        needs = {
+            "model.encoder=conformer": self.encoder == "conformer",
+            "model.audio.front_end=convolutional": not audio
+            or (own_audio and own_audio.front_end == "convolutional"),
+            "model.video.front_end=motion": not video or video.front_end == "motion",
+            "fusion=windowed": not video or (isinstance(window_s, int | float) and window_s > 0),
+            f"an audio_ahead of at most {reach} frames for each audio layer": not own_audio
+            or streaming.audio_ahead <= reach * own_audio.layers,
+            f"a fused_ahead of at most {reach} frames for each fused layer": streaming.fused_ahead
+            <= reach * self.fused_layers,
+        }
+        if unmet := [need for need, is_met in needs.items() if not is_met]:
+            raise UsageError(f"model.streaming needs {' and '.join(unmet)}")

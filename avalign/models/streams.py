@@ -40,8 +40,22 @@ class Stream:
     mask: Tensor
     """(batch, frames)"""
 
+    @property
+    def length(self) -> int:
+        return self.mask.shape[1]
+
     def holding(self, values: Tensor) -> Self:
         return replace(self, values=values)
+
+    def take(self, frames: slice | Tensor) -> Self:
+        return type(self)(self.values[:, frames], self.times_s[:, frames], self.mask[:, frames])
+
+    def after(self, earlier: Self | None) -> Self:
+        """The frames of `earlier`, if there are any, and then these."""
+        if earlier is None:
+            return self
+        pairs = ((getattr(earlier, f.name), getattr(self, f.name)) for f in fields(self))
+        return type(self)(*(torch.cat(pair, dim=1) for pair in pairs))
 
 
 def nearest(times_s: Tensor, mask: Tensor, wanted_s: Tensor) -> tuple[Tensor, Tensor]:
@@ -61,6 +75,16 @@ def neighbours(times_s: Tensor, mask: Tensor, count: int) -> Tensor:
     offsets_s = (torch.arange(count, device=times_s.device) - count // 2) * VIDEO_STEP_S
     wanted_s = times_s[..., None] + offsets_s
     return nearest(times_s, mask, wanted_s.flatten(1))[0].view(wanted_s.shape)
+
+
+def predecessors(known: Stream, times_s: Tensor, count: int) -> Tensor:
+    """(batch, frames, count): the `known` frames that lead up to each of theirs at `times_s`.
+
+    No frame is nearer to an earlier moment than the frame itself, so none of them comes later.
+    """
+    offsets_s = torch.arange(1 - count, 1, device=times_s.device) * VIDEO_STEP_S
+    wanted_s = times_s[..., None] + offsets_s
+    return nearest(known.times_s, known.mask, wanted_s.flatten(1))[0].view(wanted_s.shape)
 
 
 def pick(values: Tensor, frames: Tensor) -> Tensor:

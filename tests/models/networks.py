@@ -7,7 +7,14 @@ import torch
 
 from avalign.data.example import Example, Lips
 from avalign.models.network import Network
-from avalign.models.settings import AudioSettings, FusionSettings, NetworkSettings, VideoSettings
+from avalign.models.settings import (
+    AudioSettings,
+    FusionSettings,
+    NetworkSettings,
+    StreamingSettings,
+    VideoSettings,
+)
+from avalign.models.streaming import StreamingNetwork
 
 TOKENS = 7
 SETTINGS = NetworkSettings(
@@ -31,7 +38,12 @@ _PAPER = {
     "video": replace(SETTINGS.video, front_end="residual"),
     "fused_layers": 0,
 }
+STREAMING = {
+    "fusion": FusionSettings("av_align", {"window_s": 0.1}),
+    "streaming": StreamingSettings(history_s=0.4, audio_ahead=3, fused_ahead=2),
+}
 VARIANTS = {
+    "streaming": STREAMING,
     "time_biased": {},
     "windowed": {"fusion": FusionSettings("av_align", {"window_s": 0.1}), "frame_ms": 40},
     "concatenation": {"fusion": FusionSettings("concatenation", {}), "frame_ms": 20},
@@ -45,7 +57,8 @@ VARIANTS = {
 
 def network(**changes):
     torch.manual_seed(0)
-    return Network(replace(SETTINGS, **changes), TOKENS).eval()
+    settings = replace(SETTINGS, **changes)
+    return (StreamingNetwork if settings.streaming else Network)(settings, TOKENS).eval()
 
 
 def example(seconds, fps=25, seed=0):

@@ -37,8 +37,10 @@ def padded(arrays: Sequence[NDArray], dtype: torch.dtype, fill: float = 0) -> Te
     return batch
 
 
-def _model_view(crops: NDArray[np.uint8], video: VideoSettings) -> NDArray[np.float32]:
-    """The centre of each crop, at the model's size."""
+def _model_view(crops: NDArray, video: VideoSettings) -> NDArray[np.float32]:
+    """The centre of each crop, at the model's size. Features stay as they are."""
+    if video.front_end == "features":
+        return crops.astype(np.float32).reshape(len(crops), video.size)
     if not len(crops):
         return np.zeros((0, video.size, video.size), np.float32)
     rows, columns = (round(side * (1 - video.zoom) / 2) for side in crops.shape[1:])

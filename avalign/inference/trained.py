@@ -15,14 +15,16 @@ from avalign.alignment.emissions import Emissions
 from avalign.data.collation import collate
 from avalign.data.example import Example, Lips
 from avalign.errors import MediaError, ModelError
-from avalign.face.mouths import ensure_available
 from avalign.inference.recording import Recording
 from avalign.inference.search import DecodeSettings, best_texts
-from avalign.inference.sight import mouths_of
+from avalign.inference.sight import ensure_croppable, mouths_of
 from avalign.inference.signs_of_speech import nobody_speaks
 from avalign.inference.windows import plan_windows, stitch
 from avalign.models.folder import ModelCard, load_model
+from avalign.models.gated_whisper import WINDOW_S, GatedWhisper
 from avalign.models.network import Encoding, Network, frame_count, frame_samples
+from avalign.models.settings import PretrainedAudio
+from avalign.models.whisper_scorer import whisper_texts
 from avalign.progress import with_progress
 from avalign.text.tokenizers import BLANK, Tokenizer
 from avalign.timeline import to_samples
@@ -30,6 +32,7 @@ from avalign.timeline import to_samples
 # A model copes with a little more than the longest utterance that it trained on.
 _WINDOW_ALLOWANCE = 1.1
 _SHORTEST_WINDOW_S = 2.0
+_PRETRAINED_WINDOW_S = {"wav2vec2": 20.0, "whisper": WINDOW_S}
 _PAUSE_S = 0.3
 _RULED_OUT = -30.0
 
@@ -39,7 +42,8 @@ class TrainedRecogniser:
         self.name, self.card, self.device = name, card, device
         self.network = network.to(device).eval()
         longest_s = max(card.longest_s * _WINDOW_ALLOWANCE, _SHORTEST_WINDOW_S)
-        self._window_frames = frame_count(to_samples(longest_s), card.network)
+        self._trained_frames = frame_count(to_samples(longest_s), card.network)
+        self.decode = DecodeSettings()
 
     @classmethod
     def load(cls, folder: Path, device: torch.device) -> "TrainedRecogniser":
@@ -69,30 +73,48 @@ class TrainedRecogniser:
             decode = replace(decode, method="attention")
         if log_probs is None:
             log_probs = self.network.ctc_log_probs(encoding)
-        texts = best_texts(self.network.decoder, encoding.fused, log_probs, decode)
+        texts = self._texts(encoding, decode, log_probs)
         frame_s, lengths = self.card.network.frame_s, encoding.fused.mask.sum(1).tolist()
         return [
-            (self.vocabulary.decode(tokens), Emissions(rows[:length], frame_s))
-            for tokens, rows, length in zip(texts, log_probs.cpu().numpy(), lengths, strict=True)
+            (text, Emissions(rows[:length], frame_s))
+            for text, rows, length in zip(texts, log_probs.cpu().numpy(), lengths, strict=True)
         ]
 
     def emissions(self, recording: Recording) -> Emissions:
-        frames = self._frames(recording)
-        windows = plan_windows(frames, self._window_frames, self._window_frames // 3)
-        heard = self._hear(recording, windows, DecodeSettings("greedy"))
+        longest = self._window_frames(recording)
+        windows = plan_windows(self._frames(recording), longest, longest // 3)
+        heard = self._hear(recording, windows, None)
         log_probs = stitch(windows, (emissions.log_probs for _, emissions in heard))
         return Emissions(log_probs, self.card.network.frame_s)
 
     def recognise(self, recording: Recording) -> tuple[str, Emissions]:
-        frames = self._frames(recording)
-        if frames <= self._window_frames:
-            return next(self._hear(recording, [range(frames)], DecodeSettings()))
+        frames, longest = self._frames(recording), self._window_frames(recording)
+        if frames <= longest:
+            return next(self._hear(recording, [range(frames)], self.decode))
         # Beam search reads whole utterances, so a first pass finds the pauses to cut at.
         emissions = self.emissions(recording)
         pause_frames = round(_PAUSE_S / emissions.frame_s)
-        pieces = _between_pauses(emissions.log_probs, self._window_frames, pause_frames)
-        texts = (text for text, _ in self._hear(recording, pieces, DecodeSettings()))
+        pieces = _between_pauses(emissions.log_probs, longest, pause_frames)
+        texts = (text for text, _ in self._hear(recording, pieces, self.decode))
         return " ".join(filter(None, texts)), emissions
+
+    def _texts(self, encoding: Encoding, decode: DecodeSettings, log_probs: Tensor) -> list[str]:
+        if not isinstance(network := self.network, GatedWhisper):
+            found = best_texts(network.decoder, encoding.fused, log_probs, decode, self.vocabulary)
+            return [self.vocabulary.decode(tokens) for tokens in found]
+        if getattr(decode, "lm", None):
+            raise ModelError(
+                f"{self.name}: Whisper's decoder takes no language model; leave it out"
+            )
+        return whisper_texts(network, encoding, 1 if decode.method == "greedy" else decode.beam)
+
+    def _window_frames(self, recording: Recording) -> int:
+        """A pretrained model has heard long recordings, but has seen only what it was tuned on."""
+        audio, sees = self.card.network.audio, self.reads_lips and recording.has_video
+        if not isinstance(audio, PretrainedAudio):
+            return self._trained_frames
+        heard = frame_count(to_samples(_PRETRAINED_WINDOW_S[audio.family]), self.card.network)
+        return min(heard, self._trained_frames) if sees else heard
 
     def _frames(self, recording: Recording) -> int:
         samples = (
@@ -101,7 +123,7 @@ class TrainedRecogniser:
         return max(frame_count(samples, self.card.network), 1)
 
     def _hear(
-        self, recording: Recording, windows: Sequence[range], decode: DecodeSettings
+        self, recording: Recording, windows: Sequence[range], decode: DecodeSettings | None
     ) -> Iterator[tuple[str, Emissions]]:
         sees = self._can_see(recording)
         step, saw_a_face = frame_samples(self.card.network), False
@@ -118,8 +140,9 @@ class TrainedRecogniser:
 
     @torch.inference_mode()
     def _read_window(
-        self, recording: Recording, window: range, example: Example, decode: DecodeSettings
+        self, recording: Recording, window: range, example: Example, decode: DecodeSettings | None
     ) -> tuple[str, Emissions]:
+        """Without `decode`, only the emissions are wanted."""
         encoding = self.network(collate([example], self.card.network.video).to(self.device))
         log_probs = self.network.ctc_log_probs(encoding)
         if self.reads_lips and recording.has_video:
@@ -131,6 +154,8 @@ class TrainedRecogniser:
             )
             log_probs[0, empty] = _RULED_OUT
             log_probs[0, empty, BLANK] = 0.0
+        if decode is None:
+            return "", Emissions(log_probs[0].cpu().numpy(), self.card.network.frame_s)
         return self.read(encoding, decode, log_probs)[0]
 
     def _lips(self, recording: Recording, window: range) -> Lips:
@@ -151,7 +176,7 @@ class TrainedRecogniser:
             self._do_without_lips(recording, "there is no video to use")
             return False
         try:
-            ensure_available(self.card.crop)
+            ensure_croppable(recording, self.card.crop)
         except ModelError as error:
             # Never another detector's crops: the model has not learnt to read them.
             self._do_without_lips(recording, str(error))

@@ -20,6 +20,7 @@ class TokenizerSettings:
     kind: Literal["characters", "subwords"]
     size: int
     """The most subwords to learn. Characters ignore it."""
+    closes_words: bool = False
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,8 @@ class Tokenizer:
 
     pieces: tuple[str, ...]
     merges: tuple[tuple[str, str], ...]
+    closes_words: bool = False
+    """Whether a separator follows the last word too, so that a live word is known to be over."""
 
     @classmethod
     def learn(cls, texts: Sequence[str], settings: TokenizerSettings) -> "Tokenizer":
@@ -43,7 +46,13 @@ class Tokenizer:
         learner.train_from_iterator(texts, trainer)
         learnt = json.loads(learner.to_str())["model"]
         pieces = sorted(learnt["vocab"], key=learnt["vocab"].get)
-        return cls(tuple(pieces), tuple((left, right) for left, right in learnt["merges"]))
+        merges = tuple((left, right) for left, right in learnt["merges"])
+        return cls(tuple(pieces), merges, settings.closes_words)
+
+    @classmethod
+    def of_letters(cls, letters: Sequence[str]) -> "Tokenizer":
+        """The blank, the word separator, and then these."""
+        return cls((_BLANK_PIECE, _WORD_START, *letters), ())
 
     def __len__(self) -> int:
         return len(self.pieces)
@@ -66,7 +75,8 @@ class Tokenizer:
         """The tokens of normalised text. Words that cannot be spelled are left out."""
         gap = [] if self.separator is None else [self.separator]
         words = filter(None, map(self.spell, text.split()))
-        return [token for word in words for token in gap + word][len(gap) :]
+        tokens = [token for word in words for token in word + gap]
+        return tokens if self.closes_words else tokens[: len(tokens) - len(gap)]
 
     def decode(self, tokens: Sequence[int]) -> str:
         text = "".join(self.pieces[token] for token in tokens if token != BLANK)

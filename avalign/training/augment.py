@@ -3,16 +3,13 @@
 from dataclasses import replace
 
 import numpy as np
-import torch
 from numpy.random import Generator
-from torch import Tensor
+from numpy.typing import NDArray
 
 from avalign.data.example import Example, Lips
 from avalign.data.video_conditions import frozen
-from avalign.timeline import SAMPLE_RATE, to_samples
+from avalign.timeline import SAMPLE_RATE, Seconds
 from avalign.training.settings import AugmentSettings
-
-_HOPS_PER_S = 100
 
 
 def at_speed(example: Example, factor: float) -> Example:
@@ -33,11 +30,13 @@ def vary_lips(lips: Lips, settings: AugmentSettings, rng: Generator) -> Lips:
     """The same speech, as another camera and face tracker might have shown it."""
     if not len(lips):
         return lips
-    # Cutting unequal margins both moves and scales the mouth.
-    side = lips.crops.shape[1]
-    top, bottom, left, right = rng.integers(round(settings.crop_shift * side) + 1, size=4)
-    crops = lips.crops[:, top : side - bottom, left : side - right]
-    crops = crops[..., ::-1] if rng.random() < settings.flip else crops
+    crops = lips.crops
+    if not lips.has_features:
+        # Cutting unequal margins both moves and scales the mouth.
+        side = crops.shape[1]
+        top, bottom, left, right = rng.integers(round(settings.crop_shift * side) + 1, size=4)
+        crops = crops[:, top : side - bottom, left : side - right]
+        crops = crops[..., ::-1] if rng.random() < settings.flip else crops
     lost_s = rng.uniform(0, settings.frame_mask_s)
     since_s = lips.times_s - rng.uniform(lips.times_s[0], lips.times_s[-1])
     found = lips.found & ~((since_s >= 0) & (since_s < lost_s))
@@ -64,22 +63,18 @@ def spoil_stream(
     return example, True
 
 
-def spec_augment(log_mel: Tensor, samples: Tensor, settings: AugmentSettings) -> Tensor:
-    """Zero random stretches of time and of frequency in (batch, hops, bands) features."""
-    batch, hops, bands = log_mel.shape
-    lengths = samples / to_samples(1 / _HOPS_PER_S)
-    time_masks = round(settings.time_masks_per_s * hops / _HOPS_PER_S)
-    in_time = _stretches(hops, lengths, time_masks, settings.time_mask_s * _HOPS_PER_S)
-    heights = log_mel.new_full((batch,), bands)
-    in_bands = _stretches(bands, heights, settings.band_masks, settings.band_mask_share * bands)
-    return log_mel.masked_fill(in_time[:, :, None] | in_bands[:, None, :], 0)
+def time_masks(duration_s: Seconds, settings: AugmentSettings, rng: Generator) -> NDArray:
+    """SpecAugment's (masks, 2) starts and ends, in seconds."""
+    count = round(settings.time_masks_per_s * duration_s)
+    return _stretches(count, duration_s, settings.time_mask_s, rng)
 
 
-def _stretches(size: int, lengths: Tensor, count: int, widest: float) -> Tensor:
-    """(batch, size): `count` stretches in each row, within its own length."""
-    draws = torch.rand(2, len(lengths), count, 1, device=lengths.device)
-    widths = draws[0] * widest
-    offsets = torch.arange(size, device=lengths.device) - draws[1] * (
-        lengths[:, None, None] - widths
-    )
-    return ((offsets >= 0) & (offsets < widths)).any(1)
+def band_masks(settings: AugmentSettings, rng: Generator) -> NDArray:
+    """SpecAugment's (masks, 2) starts and ends, as shares of the bands."""
+    return _stretches(settings.band_masks, 1.0, settings.band_mask_share, rng)
+
+
+def _stretches(count: int, length: float, widest: float, rng: Generator) -> NDArray:
+    widths = rng.uniform(0, min(widest, length), count)
+    starts = rng.random(count) * (length - widths)
+    return np.stack([starts, starts + widths], axis=1)

@@ -1,88 +1,128 @@
 """Setting Lightning's trainer up, and running it from the start or from a checkpoint."""
 
+import gc
 import logging
+import sys
 import warnings
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import torch
 from lightning.pytorch import Trainer
 from lightning.pytorch.loggers import CSVLogger, TensorBoardLogger
 from lightning.pytorch.plugins.environments import LightningEnvironment
-from torch.utils.data import DataLoader
+from lightning.pytorch.strategies import DDPStrategy
+from torch.utils.data import DataLoader, Dataset
 
-from avalign.errors import AvalignError, UsageError
-from avalign.training.feed import Feed, Planned
+from avalign.errors import AvalignError
+from avalign.training.batch import Batch
+from avalign.training.feed import Feed
 from avalign.training.keeper import CHECKPOINT_FILE, Keeper
 from avalign.training.module import TrainingModule
+from avalign.training.plan import Plan
+from avalign.training.ranks import uses_gpu
 from avalign.training.settings import TrainerSettings
-from avalign.training.validation import ValidationSet
 
 LOG_FOLDER = "logs"
 
 _LOG_EVERY_STEPS = 10
-_MOST_WORKERS = 8
+_MOST_WORKERS = 12
 
 
-def fit(
-    module: TrainingModule, keeper: Keeper, feed: Feed, validation: ValidationSet, out: Path
-) -> int:
+def fit(module: TrainingModule, keeper: Keeper, feed: Feed, plan: Plan, out: Path) -> int:
     """Train until the budget is spent. Returns the number of steps taken."""
     settings = module.settings.trainer
-    on_gpu = _uses_gpu(settings)
+    on_gpu = uses_gpu(settings)
     # The tails of the time prior are denormal numbers, which are slow on a CPU.
     torch.set_flush_denormal(True)
+    # cuDNN compiles its attention anew for each shape, and every batch has a new one.
+    torch.backends.cuda.enable_cudnn_sdp(False)
     for name in ("lightning.pytorch", "lightning.fabric"):
         logging.getLogger(name).setLevel(logging.ERROR)
     with warnings.catch_warnings():
         # Advice on workers, epochs and resumed loaders that does not apply to an endless feed.
         warnings.filterwarnings("ignore", module="lightning")
-        trainer = Trainer(
-            accelerator="cuda" if on_gpu else "cpu",
-            devices=1,
-            # One process, whatever a cluster's variables say about tasks.
-            plugins=[LightningEnvironment()],
-            precision=_precision(settings, on_gpu),  # type: ignore[arg-type]
-            max_epochs=-1,
-            check_val_every_n_epoch=None,
-            num_sanity_val_steps=0,
-            gradient_clip_val=settings.gradient_clip or None,
-            callbacks=[keeper],
-            logger=[CSVLogger(out, LOG_FOLDER), TensorBoardLogger(out, LOG_FOLDER, "tensorboard")],
-            log_every_n_steps=_LOG_EVERY_STEPS,
-            enable_checkpointing=False,
-            enable_model_summary=False,
-            enable_progress_bar=False,
-        )
+        trainer = _trainer(settings, on_gpu, keeper, out)
         # On a CPU, workers would only take cores from the model.
         spare_cores = min(torch.get_num_threads(), _MOST_WORKERS) if on_gpu else 0
-        workers = spare_cores if settings.workers is None else settings.workers
-        checkpoint = out / CHECKPOINT_FILE
+        keeper.workers = spare_cores if settings.workers is None else settings.workers
+        if keeper.workers:
+            # Or each worker's collector would touch, and so copy, the whole index.
+            gc.freeze()
         batches = DataLoader(
-            feed, None, sampler=_FromCurrentStep(feed, trainer), num_workers=workers
+            _OwnShares(feed, trainer.global_rank, trainer.world_size),
+            batch_size=None,
+            sampler=_FromCurrentStep(plan, trainer),
+            num_workers=keeper.workers,
+            # Forked workers share the index and the noise; spawned ones would each copy them.
+            multiprocessing_context="fork" if keeper.workers and sys.platform == "linux" else None,
         )
-        checks = DataLoader(validation, None, num_workers=workers)
         try:
-            start = checkpoint if checkpoint.exists() else None
-            trainer.fit(module, batches, checks, ckpt_path=start, weights_only=True)
+            trainer.fit(module, batches, ckpt_path=_checkpoint(out), weights_only=True)
         except SystemExit:
             # Lightning answers a signal by exiting, and after SIGTERM with a status of success.
             raise AvalignError(f"{out}: stopped early; run the same command to resume") from None
     return trainer.global_step
 
 
+@dataclass
+class _OwnShares(Dataset[list[Batch]]):
+    """A step's utterances are dealt out in turn, so all shares are of nearly one size."""
+
+    feed: Feed
+    rank: int
+    ranks: int
+
+    def __getitem__(self, planned: tuple[int, list[int]]) -> list[Batch]:
+        step, numbers = planned
+        shares = self.ranks * self.feed.settings.trainer.accumulate
+        own = (slice(first, None, shares) for first in range(self.rank, shares, self.ranks))
+        return list(filter(None, (self.feed.batch(step, numbers, share) for share in own)))
+
+
+@dataclass
 class _FromCurrentStep:
-    def __init__(self, feed: Feed, trainer: Trainer) -> None:
-        self._feed, self._trainer = feed, trainer
+    plan: Plan
+    trainer: Trainer
 
-    def __iter__(self) -> Iterator[Planned]:
-        return self._feed.plan(self._trainer.global_step)
+    def __iter__(self) -> Iterator[tuple[int, list[int]]]:
+        return self.plan.from_step(self.trainer.global_step)
 
 
-def _uses_gpu(settings: TrainerSettings) -> bool:
-    if settings.device == "cuda" and not torch.cuda.is_available():
-        raise UsageError("trainer.device=cuda, but PyTorch finds no GPU here")
-    return settings.device != "cpu" and torch.cuda.is_available()
+def _trainer(settings: TrainerSettings, on_gpu: bool, keeper: Keeper, out: Path) -> Trainer:
+    # Without video in a batch, or while they are frozen, parts of a network go unused.
+    spread = DDPStrategy(find_unused_parameters=True, broadcast_buffers=False)
+    return Trainer(
+        accelerator="cuda" if on_gpu else "cpu",
+        devices=settings.devices,
+        num_nodes=settings.nodes,
+        strategy=spread if settings.devices * settings.nodes > 1 else "auto",
+        use_distributed_sampler=False,
+        # Our own processes, whatever a cluster's variables say about tasks.
+        plugins=[LightningEnvironment()],
+        precision=_precision(settings, on_gpu),  # type: ignore[arg-type]
+        max_epochs=-1,
+        callbacks=[keeper],
+        logger=[CSVLogger(out, LOG_FOLDER), TensorBoardLogger(out, LOG_FOLDER, "tensorboard")],
+        log_every_n_steps=_LOG_EVERY_STEPS,
+        enable_checkpointing=False,
+        enable_model_summary=False,
+        enable_progress_bar=False,
+    )
+
+
+def _checkpoint(out: Path) -> Path | None:
+    if not (path := out / CHECKPOINT_FILE).exists():
+        return None
+    try:
+        torch.load(path, "meta", weights_only=True, mmap=True)["callbacks"]["Keeper"]["snapshots"]
+    except Exception as error:  # A damaged file raises whatever its parser likes.
+        raise AvalignError(
+            f"{path}: damaged, or written by another release; the best model so far still loads. "
+            "Go on from it in a new folder with start_from.run=, or start again with overwrite=true"
+        ) from error
+    return path
 
 
 def _precision(settings: TrainerSettings, on_gpu: bool) -> str:

@@ -1,55 +1,86 @@
-"""The hybrid CTC/attention loss, with each stream's own. Text losses are per token."""
+"""The hybrid CTC/attention loss, with each stream's own.
+
+Each loss is a sum, with a count of what it sums over. A step's batch may be spread over processes
+and passes, and the counts let every token and frame of it weigh the same.
+"""
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from avalign.models.network import Decoder, Encoding, Network
+from avalign.models.gated_whisper import GatedWhisper
+from avalign.models.network import Encoding, Network, frame_count, frame_grid
+from avalign.models.settings import NetworkSettings
 from avalign.models.streams import Stream, nearest, pick
 from avalign.text.tokenizers import BLANK
-from avalign.training.feed import Batch
+from avalign.training.batch import IGNORED, Batch
 from avalign.training.settings import LossSettings
 
-_IGNORED = -100
 # Weak sounds at the edges of speech escape the energy test.
 _EDGE_HOPS = 5
+_LONGEST_FRAME_HOPS = 16
+
+LOSSES = ("ctc", "attention", "audio_ctc", "lip_ctc", "action_units", "gate")
 
 
-def losses(
-    network: Network, encoding: Encoding, batch: Batch, settings: LossSettings
-) -> dict[str, Tensor]:
+def loss_counts(batch: Batch, settings: NetworkSettings) -> Tensor:
+    """For each of `LOSSES`, the tokens or frames that this batch adds to it."""
+    inputs, tokens = batch.inputs, (batch.tokens != BLANK).sum(1)
+    counts = [
+        tokens,
+        batch.wanted != IGNORED,
+        tokens * inputs.sound.any(1),
+        tokens * batch.lips_speak,
+        batch.action_units.isfinite() & inputs.seen[..., None],
+        frame_count(inputs.samples, settings) * inputs.seen.any(1),
+    ]
+    return torch.stack([count.sum() for count in counts])
+
+
+def loss_weight(name: str, settings: LossSettings) -> float:
+    return getattr(settings, name) or 1.0
+
+
+def loss_sums(network: Network, batch: Batch, settings: LossSettings) -> dict[str, Tensor]:
     """Each loss that applies to this batch, under the name of its weight."""
-    fused, video, trust = encoding.fused, encoding.video, encoding.trust
-    tokens = network.ctc_head.out_features
-    penalties = anchoring_penalties(batch.speech, fused.times_s, tokens, settings)
-
-    def ctc(logits: Tensor, rows: Tensor | slice) -> Tensor:
-        log_probs = logits[rows].float().log_softmax(-1)
-        return penalised_ctc(log_probs, penalties[rows], fused.mask[rows], batch.tokens[rows])
-
+    encoding = network(batch.inputs, batch.masked)
+    fused, trust = encoding.fused, encoding.trust
     # With a weight of zero the head still learns, to time words, but leaves the encoder alone.
     frames = fused.values if settings.ctc else fused.values.detach()
-    parts = {"ctc": ctc(network.ctc_head(frames), slice(None))}
-    if network.decoder and settings.attention:
-        parts["attention"] = _attention(network.decoder, fused, batch.tokens, settings)
-    if network.settings.audio and settings.audio_ctc and (heard := batch.inputs.sound.any(1)).any():
-        parts["audio_ctc"] = ctc(network.audio_ctc_head(encoding.audio.values), heard)
-    if video and settings.lip_ctc and batch.lips_speak.any():
-        # On the encoder's grid, where the text is known to fit whatever the video's rate.
-        shown, _ = nearest(video.times_s, video.mask, fused.times_s + batch.video_late_s[:, None])
-        parts["lip_ctc"] = ctc(pick(network.lip_ctc_head(video.values), shown), batch.lips_speak)
-    if video and settings.action_units:
-        predicted = network.action_unit_head(video.values).float()
-        parts["action_units"] = action_unit_loss(predicted, batch.action_units, video.mask)
+    sums = {"ctc": _ctc(network, network.ctc_head(frames), batch, slice(None), settings)}
+    if settings.attention and (logits := _decoded(network, encoding, batch.given)) is not None:
+        sums["attention"] = functional.cross_entropy(
+            logits.flatten(0, 1),
+            batch.wanted.flatten(),
+            ignore_index=IGNORED,
+            reduction="sum",
+            label_smoothing=settings.label_smoothing,
+        )
+    head, heard = getattr(network, "audio_ctc_head", None), batch.inputs.sound.any(1)
+    if head and settings.audio_ctc and heard.any():
+        sums["audio_ctc"] = _ctc(network, head(encoding.audio.values), batch, heard, settings)
     if trust and settings.gate:
         truth = batch.lips_speak[:, None].expand_as(trust.values).float()
         errors = functional.binary_cross_entropy_with_logits(trust.values, truth, reduction="none")
-        parts["gate"] = (errors * trust.mask).sum() / trust.mask.sum().clamp(min=1)
-    return parts
+        sums["gate"] = (errors * trust.mask).sum()
+    return sums | lip_loss_sums(network, encoding.video, batch, settings)
 
 
-def total_loss(parts: dict[str, Tensor], settings: LossSettings) -> Tensor:
-    return torch.stack([(getattr(settings, name) or 1) * parts[name] for name in parts]).sum()
+def lip_loss_sums(
+    network: Network, video: Stream | None, batch: Batch, settings: LossSettings
+) -> dict[str, Tensor]:
+    """The losses that the video encoder has to itself."""
+    sums = {}
+    if video and settings.lip_ctc and batch.lips_speak.any():
+        # On the encoder's grid, where the text is known to fit whatever the video's rate.
+        times_s, _ = frame_grid(batch.inputs.samples, network.settings)
+        shown, _ = nearest(video.times_s, video.mask, times_s + batch.video_late_s[:, None])
+        logits = pick(network.lip_ctc_head(video.values), shown)
+        sums["lip_ctc"] = _ctc(network, logits, batch, batch.lips_speak, settings)
+    if video and settings.action_units:
+        predicted = network.action_unit_head(video.values).float()
+        sums["action_units"] = action_unit_errors(predicted, batch.action_units, video.mask)
+    return sums
 
 
 def anchoring_penalties(
@@ -59,6 +90,8 @@ def anchoring_penalties(
 
     Free CTC may settle on writing a word far from where it is spoken, which ruins word times.
     """
+    # A clip's last frame may lie beyond its sound, whether or not a batch-mate is longer.
+    speech = functional.pad(speech, (0, _LONGEST_FRAME_HOPS))
     hops = (times_s * 100).long().clamp(max=speech.shape[1] - 1)
     near_speech = functional.max_pool1d(speech.float(), 2 * _EDGE_HOPS + 1, 1, _EDGE_HOPS)
     for_letters = settings.silence_penalty * (1 - near_speech.gather(1, hops))
@@ -76,23 +109,24 @@ def penalised_ctc(log_probs: Tensor, penalties: Tensor, mask: Tensor, tokens: Te
     paths = functional.ctc_loss(
         (scores - normalisers).transpose(0, 1), tokens, mask.sum(1), lengths, BLANK, "sum"
     )
-    return (paths - (normalisers[..., 0] * mask).sum()) / lengths.sum()
+    return paths - (normalisers[..., 0] * mask).sum()
 
 
-def action_unit_loss(predicted: Tensor, targets: Tensor, seen: Tensor) -> Tensor:
+def action_unit_errors(predicted: Tensor, targets: Tensor, seen: Tensor) -> Tensor:
     known = targets.isfinite() & seen[..., None]
-    return ((predicted - targets.nan_to_num()).square() * known).sum() / known.sum().clamp(min=1)
+    return ((predicted - targets.nan_to_num()).square() * known).sum()
 
 
-def _attention(decoder: Decoder, fused: Stream, tokens: Tensor, settings: LossSettings) -> Tensor:
-    given, wanted = functional.pad(tokens, (1, 0), value=BLANK), functional.pad(tokens, (0, 1))
-    past_the_end = (
-        torch.arange(wanted.shape[1], device=tokens.device) > (tokens != BLANK).sum(1)[:, None]
-    )
-    log_probs, _ = decoder(given, decoder.start(fused))
-    return functional.cross_entropy(
-        log_probs.flatten(0, 1),
-        wanted.masked_fill(past_the_end, _IGNORED).flatten(),
-        ignore_index=_IGNORED,
-        label_smoothing=settings.label_smoothing,
-    )
+def _ctc(
+    network: Network, logits: Tensor, batch: Batch, rows: Tensor | slice, settings: LossSettings
+) -> Tensor:
+    times_s, mask = frame_grid(batch.inputs.samples, network.settings)
+    penalties = anchoring_penalties(batch.speech[rows], times_s[rows], logits.shape[2], settings)
+    log_probs = logits[rows].float().log_softmax(-1)
+    return penalised_ctc(log_probs, penalties, mask[rows], batch.tokens[rows])
+
+
+def _decoded(network: Network, encoding: Encoding, given: Tensor) -> Tensor | None:
+    if isinstance(network, GatedWhisper):
+        return network.write(given, network.remember(encoding))[0]
+    return network.decoder and network.decoder(given, network.decoder.start(encoding.fused))[0]

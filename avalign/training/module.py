@@ -1,90 +1,95 @@
-"""The thin Lightning wrapper: one step of training, one of validation, and the optimiser."""
+"""The thin Lightning wrapper: one step of training, on this process's shares of a batch."""
 
-from functools import partial
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import torch
 from lightning.pytorch import LightningModule
-from torch import Tensor
+from torch import Tensor, nn
 
-from avalign.decoding.beam_search import beam_search
-from avalign.decoding.greedy import greedy_search
 from avalign.errors import ModelError
-from avalign.models.attention_scorer import AttentionScorer
-from avalign.models.network import Encoding, Network
-from avalign.scoring.attention import collapse
-from avalign.scoring.error_rates import error_rates
+from avalign.models.network import Network
 from avalign.seeds import generator_for
-from avalign.text.tokenizers import Tokenizer
-from avalign.training.augment import spec_augment
-from avalign.training.budget import Budget, learning_rate_share
-from avalign.training.feed import Batch
-from avalign.training.losses import losses, total_loss
+from avalign.training.batch import Batch
+from avalign.training.budget import Budget
+from avalign.training.losses import LOSSES, lip_loss_sums, loss_counts, loss_sums, loss_weight
 from avalign.training.optimisers import build_optimiser
+from avalign.training.parts import PartSchedule, recompute_in_backward
 from avalign.training.settings import TrainSettings
-from avalign.training.validation import ValidationBatch
 
 
 class TrainingModule(LightningModule):
-    def __init__(
-        self, network: Network, tokenizer: Tokenizer, budget: Budget, settings: TrainSettings
-    ) -> None:
+    def __init__(self, network: Network, budget: Budget, settings: TrainSettings) -> None:
         super().__init__()
-        self.network, self.tokenizer, self.budget = network, tokenizer, budget
-        self.settings = settings
-        self.validation_scores: dict[str, float] = {}
-        self._recognised: list[tuple[str, str, bool]] = []
-        self._collapse: list[Tensor] = []
+        # Lightning's own accumulation gives a short pass the weight of a long one.
+        self.automatic_optimization = False
+        self.network, self.budget, self.settings = network, budget, settings
+        self.schedule = PartSchedule(network, settings.trainer)
+        if settings.trainer.recompute:
+            recompute_in_backward(network)
+        # A process with no share of a batch must still go backward, or the others would wait.
+        self.idle = nn.Parameter(torch.zeros(()))
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
-        fast_type = torch.bfloat16 if self.trainer.precision == "bf16-mixed" else torch.float32
-        return build_optimiser(self.network, self.settings.trainer, fast_type)
+        optimiser = build_optimiser(self.network, self.settings.trainer, self.trainer.precision)
+        optimiser.add_param_group({"params": [self.idle], "part": "idle"})
+        return optimiser
 
-    def on_train_batch_start(self, batch: Batch, batch_idx: int) -> None:
-        # Dropout too depends on the step alone, so that resuming changes nothing.
-        rng = generator_for("dropout", self.settings.seed, self.global_step)
-        torch.manual_seed(rng.integers(2**31))
-        trainer = self.settings.trainer
-        share = learning_rate_share(self.budget.progress(self.global_step + 0.5), trainer.warm_up)
-        for group in self.trainer.optimizers[0].param_groups:
-            group["lr"] = trainer.learning_rate * share
-        self.log("learning_rate", trainer.learning_rate * share)
+    def progress(self, steps_ahead: float = 0) -> float:
+        """By the first process's clock, so that all take the same steps at the same rates."""
+        return self.trainer.strategy.broadcast(self.budget.progress(self.global_step + steps_ahead))
 
-    def training_step(self, batch: Batch) -> Tensor:
-        masking = partial(
-            spec_augment, samples=batch.inputs.samples, settings=self.settings.augment
-        )
-        parts = losses(self.network, self.network(batch.inputs, masking), batch, self.settings.loss)
-        total = total_loss(parts, self.settings.loss)
-        if not total.isfinite():
+    def training_step(self, shares: list[Batch]) -> None:
+        progress = self.progress(0.5)
+        self.schedule.thaw(progress)
+        groups = self.trainer.optimizers[0].param_groups
+        rates = [self.schedule.rate(group["part"], progress) for group in groups]
+        for group, rate in zip(groups, rates, strict=True):
+            group["lr"] = rate
+        means = self._add_gradients(shares, lips_alone=progress < self.schedule.lips_alone)
+        weights = means.new_tensor([loss_weight(name, self.settings.loss) for name in LOSSES])
+        total, *parts = torch.cat([(means * weights).sum()[None], means]).tolist()
+        if not -torch.inf < total < torch.inf:
             raise ModelError(
-                f"the loss is {total.item()} at step {self.global_step}; "
+                f"the loss is {total} at step {self.global_step}; "
                 "lower trainer.learning_rate, or set trainer.precision=32-true"
             )
-        self.log_dict({f"train/{name}": part for name, part in {"loss": total, **parts}.items()})
-        return total
+        named = {f"train/{name}": part for name, part in zip(LOSSES, parts, strict=True) if part}
+        self.log_dict({"learning_rate": max(rates), "train/loss": total, **named}, batch_size=1)
+        with self._full_precision():
+            self.optimizers().step()  # type: ignore[union-attr]
+        self.zero_grad()
 
-    def validation_step(self, batch: ValidationBatch, *_: Any) -> None:
-        encoding = self.network(batch.inputs)
-        weights = self.network.cross_attention(encoding)
-        if weights is not None and encoding.video:
-            self._collapse.append(collapse(weights.float(), encoding.audio, encoding.video))
-        for text, tokens in zip(batch.texts, self._greedy_texts(encoding), strict=True):
-            self._recognised.append((text, self.tokenizer.decode(tokens), batch.noisy))
+    def on_before_optimizer_step(self, _: Any) -> None:
+        if limit := self.settings.trainer.gradient_clip:
+            nn.utils.clip_grad_norm_(self.network.parameters(), limit, foreach=True)
 
-    def _greedy_texts(self, encoding: Encoding) -> list[list[int]]:
-        lengths, decoder = encoding.fused.mask.sum(1), self.network.decoder
-        if self.settings.loss.ctc or decoder is None:
-            return greedy_search(self.network.ctc_log_probs(encoding), lengths)
-        return beam_search([(1.0, AttentionScorer(decoder, encoding.fused))], lengths, beam=1)
+    def _add_gradients(self, shares: list[Batch], *, lips_alone: bool) -> Tensor:
+        """Returns each loss's mean over the whole batch, whose gradient this leaves behind."""
+        strategy, means = self.trainer.strategy, torch.zeros(len(LOSSES), device=self.device)
+        own_counts = sum((loss_counts(share, self.network.settings) for share in shares), means)
+        counts = strategy.reduce(own_counts.clone(), reduce_op="sum").clamp(min=1)
+        for number, share in enumerate(shares or [None], 1):
+            # Dropout too depends on the step alone, so that resuming changes nothing.
+            keys = self.settings.seed, self.global_step, self.global_rank, number
+            torch.manual_seed(generator_for("dropout", *keys).integers(2**31))
+            total = 0 * self.idle
+            for name, loss in (self._losses(share, lips_alone) if share else {}).items():
+                mean = loss / counts[LOSSES.index(name)]
+                means[LOSSES.index(name)] += mean.detach()
+                total = total + loss_weight(name, self.settings.loss) * mean
+            is_last = number >= len(shares)
+            waiting = getattr(strategy, "block_backward_sync", nullcontext)
+            with nullcontext() if is_last else waiting(), self._full_precision():
+                # DDP averages over processes, and these are parts of one sum.
+                self.manual_backward(total * self.trainer.world_size)
+        return strategy.reduce(means, reduce_op="sum")
 
-    def on_validation_epoch_end(self) -> None:
-        clean = [pair for pair in self._recognised if not pair[2]]
-        for suffix, pairs in {"": self._recognised, "_clean": clean}.items():
-            rates = error_rates([pair[0] for pair in pairs], [pair[1] for pair in pairs])
-            self.validation_scores |= {f"wer{suffix}": rates.wer, f"cer{suffix}": rates.cer}
-        if self._collapse:
-            self.log("val/attention_collapse", torch.cat(self._collapse).nanmean())
-        self.log_dict({f"val/{name}": rate for name, rate in self.validation_scores.items()})
-        self._recognised.clear()
-        self._collapse.clear()
+    def _losses(self, share: Batch, lips_alone: bool) -> dict[str, Tensor]:
+        network, settings = self.network, self.settings.loss
+        if lips_alone:
+            return lip_loss_sums(network, network.see(share.inputs), share, settings)
+        return loss_sums(network, share, settings)
+
+    def _full_precision(self) -> AbstractContextManager[Any]:
+        return torch.autocast(self.device.type, enabled=False)

@@ -1,6 +1,9 @@
-"""Everything that a training run can be told. The values live in `conf/train.yaml`."""
+"""Everything that a training run can be told. The values live in `conf/train.yaml`.
 
-from dataclasses import dataclass
+A default here is what a run does if its recorded settings predate the field.
+"""
+
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -39,6 +42,8 @@ class AugmentSettings:
     video_frozen: Share
     video_swapped: Share
     audio_absent: Share
+    joined: Share = 0.0
+    whole_window: Share = 0.0
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,7 @@ class LossSettings:
     label_smoothing: Share
     silence_penalty: NonNegativeFloat
     blank_penalty: NonNegativeFloat
+    timestamps: Share = 0.5
 
 
 @dataclass(frozen=True)
@@ -70,6 +76,21 @@ class TrainerSettings:
     device: Literal["auto", "cpu", "cuda"]
     precision: Literal["auto", "32-true", "bf16-mixed", "16-mixed"]
     workers: NonNegativeInt | None
+    devices: PositiveInt = 1
+    nodes: PositiveInt = 1
+    accumulate: PositiveInt = 1
+    recompute: bool = False
+    length_curriculum: list[PositiveFloat] = field(default_factory=list)
+    average: PositiveInt = 1
+    lips_alone: Annotated[float, Field(ge=0, lt=1)] = 0.0
+    frozen_until: dict[str, Share] = field(default_factory=dict)
+    rate_factors: dict[str, PositiveFloat] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class StartSettings:
+    run: Path | None = None
+    parts: list[str] | None = None
 
 
 @dataclass(frozen=True)
@@ -85,3 +106,4 @@ class TrainSettings:
     augment: AugmentSettings
     loss: LossSettings
     trainer: TrainerSettings
+    start_from: StartSettings = StartSettings()

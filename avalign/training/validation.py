@@ -1,9 +1,12 @@
-"""The validation set, heard the same way every time: clean, and in the training noise."""
+"""Validation, heard the same way every time: clean, and in the training noise."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import cycle
+from statistics import fmean
 
+import torch
 from torch.utils.data import Dataset
 
 from avalign.data.batching import batches_by_duration
@@ -12,9 +15,22 @@ from avalign.data.conditions import AddedNoise
 from avalign.data.example import Example
 from avalign.data.noise import Noise
 from avalign.data.store import Entry, Store
+from avalign.decoding.beam_search import beam_search
+from avalign.decoding.greedy import greedy_search
+from avalign.models.attention_scorer import AttentionScorer
+from avalign.models.folder import ModelCard
+from avalign.models.gated_whisper import GatedWhisper
+from avalign.models.network import Encoding, Network
+from avalign.models.settings import VideoSettings
 from avalign.models.streams import Inputs
+from avalign.models.whisper_scorer import whisper_texts
+from avalign.scoring.attention import collapse
+from avalign.scoring.error_rates import error_rates
 from avalign.timeline import SAMPLE_RATE
 from avalign.training.settings import TrainSettings
+
+# A training batch may be sized for many devices together.
+_MOST_BATCH_S = 100
 
 
 @dataclass
@@ -30,11 +46,12 @@ class ValidationSet(Dataset[ValidationBatch]):
         store: Store,
         entries: Sequence[Entry],
         noises: Mapping[str, Noise],
+        video: VideoSettings | None,
         settings: TrainSettings,
     ) -> None:
-        self._store, self._noises, self._video = store, noises, settings.model.video
+        self._store, self._noises, self._video = store, noises, video
         durations_s = [entry.samples / SAMPLE_RATE for entry in entries]
-        groups = batches_by_duration(durations_s, settings.trainer.batch_s)
+        groups = batches_by_duration(durations_s, min(settings.trainer.batch_s, _MOST_BATCH_S))
         is_noisy = noises and settings.model.audio and settings.noise.clean_share < 1
         levels = [None, *(settings.trainer.validation_snr_db if is_noisy else [])]
         self._batches = [([entries[n] for n in g], snr_db) for snr_db in levels for g in groups]
@@ -57,5 +74,46 @@ class ValidationSet(Dataset[ValidationBatch]):
         return ValidationBatch(collate(examples, self._video), texts, noisy=snr_db is not None)
 
     def _heard(self, entry: Entry, noise: AddedNoise | None) -> Example:
-        example = self._store.example(entry)
+        example = self._store.example(entry, lips=bool(self._video))
         return Example(noise.over(example.sound, entry), example.lips) if noise else example
+
+
+@dataclass(frozen=True)
+class Heard:
+    reference: str
+    hypothesis: str
+    noisy: bool
+    collapse: float
+
+
+@torch.no_grad()
+def recognise(
+    network: Network, card: ModelCard, batch: ValidationBatch, device: torch.device
+) -> list[Heard]:
+    encoding = network(batch.inputs.to(device))
+    collapses = [math.nan] * len(batch.texts)
+    if encoding.video and (weights := network.cross_attention(encoding)) is not None:
+        collapses = collapse(weights.float(), encoding.audio, encoding.video).tolist()
+    rows = zip(batch.texts, _greedy_texts(network, card, encoding), collapses, strict=True)
+    return [Heard(text, hypothesis, batch.noisy, share) for text, hypothesis, share in rows]
+
+
+def scores_of(heard: Sequence[Heard]) -> dict[str, float]:
+    scores = {}
+    for suffix, rows in {"": heard, "_clean": [row for row in heard if not row.noisy]}.items():
+        rates = error_rates([row.reference for row in rows], [row.hypothesis for row in rows])
+        scores |= {f"wer{suffix}": rates.wer, f"cer{suffix}": rates.cer}
+    if collapses := [row.collapse for row in heard if math.isfinite(row.collapse)]:
+        scores["attention_collapse"] = fmean(collapses)
+    return scores
+
+
+def _greedy_texts(network: Network, card: ModelCard, encoding: Encoding) -> list[str]:
+    if isinstance(network, GatedWhisper):
+        return whisper_texts(network, encoding, beam=1)
+    lengths = encoding.fused.mask.sum(1)
+    if card.ctc_trained or network.decoder is None:
+        texts = greedy_search(network.ctc_log_probs(encoding), lengths)
+    else:
+        texts = beam_search([(1.0, AttentionScorer(network.decoder, encoding.fused))], lengths, 1)
+    return [card.tokenizer.decode(tokens) for tokens in texts]

@@ -2,42 +2,37 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Any
 
-import torch
-import yaml
 from pydantic import TypeAdapter
 
 from avalign.corpora.listing import sample_across_splits
 from avalign.data.fingerprints import fingerprint
-from avalign.data.noise import Noise, noise_fingerprint
+from avalign.data.noise import noise_fingerprint
 from avalign.data.noise_types import load_noises
 from avalign.data.store import TRAINING_SPLITS, Entry, Store
-from avalign.errors import AvalignError, StoreError
-from avalign.files import write_json, write_text
-from avalign.models.folder import CARD_FILE, WEIGHTS_FILE, ModelCard
-from avalign.models.network import Network
+from avalign.errors import StoreError, UsageError
+from avalign.files import write_json
+from avalign.models.folder import ModelCard
 from avalign.progress import console
 from avalign.records import Skipped
-from avalign.text.normaliser import NORMALISER, normalise
-from avalign.text.tokenizers import Tokenizer
-from avalign.timeline import SAMPLE_RATE
+from avalign.text.normaliser import NORMALISER
+from avalign.timeline import SAMPLE_RATE, Seconds
+from avalign.training.budget import Budget
 from avalign.training.feed import Feed
-from avalign.training.keeper import CHECKPOINT_FILE, Keeper
-from avalign.training.loop import LOG_FOLDER, fit
+from avalign.training.keeper import Keeper
+from avalign.training.loop import fit
 from avalign.training.module import TrainingModule
+from avalign.training.plan import Plan
+from avalign.training.ranks import node_rank, on_each_device, uses_gpu
 from avalign.training.selection import select
 from avalign.training.settings import TrainSettings
 from avalign.training.validation import ValidationSet
-from avalign.workflows.output_folder import claimed, refuse_foreign_files, remove
-
-CONFIG_FILE = "config.yaml"
-REPORT_FILE = "training.json"
-
-_OWN_FILES = (REPORT_FILE, CARD_FILE, WEIGHTS_FILE, CHECKPOINT_FILE, LOG_FOLDER, CONFIG_FILE)
-# A run may go on with these changed: on another machine, or after its folders have moved.
-_FREE_TO_CHANGE = {"store", "out", "overwrite", "noise.root", "trainer.device", "trainer.workers"}
+from avalign.workflows.output_folder import claimed, remove
+from avalign.workflows.run_folder import REPORT_FILE, WORKING_FILES, start_or_resume
+from avalign.workflows.starting_point import architecture_for, starting_point
 
 
 @dataclass(frozen=True)
@@ -55,48 +50,97 @@ class TrainReport:
 
 def train(settings: TrainSettings) -> TrainReport:
     """Start the run, resume it, or return its report if it has finished."""
-    started_s = time.monotonic()
-    store = Store(settings.store)
-    training, validating = (_usable(store, s, settings.limit) for s in (TRAINING_SPLITS, ["val"]))
-    check_store_suits(store, settings)
-    tokenizer = Tokenizer.learn([normalise(entry.text) for entry in training], settings.tokenizer)
-    utterances, left_out = select(store, training, tokenizer, settings)
-    _tell_of(left_out, len(training))
-    noises = load_noises(settings.noise.root, "train", settings.noise.types, store)
-    torch.manual_seed(settings.seed)
-    # A decoder that never learnt must have no vote in the search.
-    architecture = (
-        settings.model if settings.loss.attention else replace(settings.model, decoder=None)
-    )
-    network = Network(architecture, len(tokenizer))
-
-    with claimed(settings.out):
-        _start_or_resume(
-            settings, _data_fingerprint(store, training + validating, noises, settings)
-        )
-        if (settings.out / REPORT_FILE).exists():
-            console.print(f"{settings.out} has already finished training.")
-            return TypeAdapter(TrainReport).validate_json((settings.out / REPORT_FILE).read_bytes())
-        feed = Feed(store, utterances, noises, settings, started_s)
-        longest_s = max(utterance.entry.samples for utterance in utterances) / SAMPLE_RATE
-        card = ModelCard(
-            architecture,
-            tokenizer,
-            store.header.crop,
-            NORMALISER,
-            settings.loss.ctc > 0,
-            longest_s,
-        )
-        module = TrainingModule(network, tokenizer, feed.budget, settings)
-        keeper = Keeper(settings.out, card, module)
-        validation = ValidationSet(store, validating, noises, settings)
-        steps = fit(module, keeper, feed, validation, settings.out)
-        parameters = sum(parameter.numel() for parameter in network.parameters())
-        minutes = round(feed.budget.spent_s / 60, 2)
-        report = TrainReport(len(utterances), left_out, parameters, steps, minutes, keeper.best)
-        write_json(settings.out / REPORT_FILE, asdict(report))
-        remove(settings.out, [CHECKPOINT_FILE])
+    course, out = Course(settings, time.monotonic()), settings.out
+    finished = (out / REPORT_FILE).exists() and not settings.overwrite
+    if not finished:
+        # Whatever is wrong with the settings should come out before the folder records them.
+        uses_gpu(settings.trainer)
+        _tell_of(course.lessons.left_out, len(course.training))
+    if node_rank(settings.trainer) > 0:
+        return _report_of(settings) if finished else on_each_device(course.fit, settings.trainer)
+    with claimed(out):
+        start_or_resume(settings, course.data_fingerprint())
+        if (out / REPORT_FILE).exists():
+            console.print(f"{out} has already finished training.")
+            return _report_of(settings)
+        report = on_each_device(course.fit, settings.trainer)
+        write_json(out / REPORT_FILE, asdict(report))
+        remove(out, WORKING_FILES)
     return report
+
+
+@dataclass(frozen=True)
+class Lessons:
+    card: ModelCard
+    module: TrainingModule
+    feed: Feed
+    plan: Plan
+    left_out: list[Skipped]
+
+
+class Course:
+    """All that a run learns from. Each process of a run makes its own, and they are alike."""
+
+    def __init__(self, settings: TrainSettings, started_s: Seconds) -> None:
+        self.settings, self.started_s, self.store = settings, started_s, Store(settings.store)
+        self.training = _usable(self.store, TRAINING_SPLITS, settings.limit)
+        self.validating = _usable(self.store, ["val"], settings.limit)
+        check_store_suits(self.store, settings)
+        self.noises = load_noises(settings.noise.root, "train", settings.noise.types, self.store)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Course, (self.settings, self.started_s)
+
+    @cached_property
+    def lessons(self) -> Lessons:
+        settings, store, crop = self.settings, self.store, self.store.header.crop
+        architecture = architecture_for(settings, crop.size)
+        tokenizer, network = starting_point(settings, architecture, [e.text for e in self.training])
+        utterances, left_out = select(store, self.training, tokenizer, settings)
+        if not utterances:
+            raise StoreError(f"no utterance can be trained on, {_example_of(left_out)}")
+        plan = Plan(utterances, settings)
+        budget = Budget(plan.steps, settings.trainer.max_minutes, started_s=self.started_s)
+        longest_s = max(entry.samples for entry in utterances) / SAMPLE_RATE
+        card = ModelCard(
+            architecture, tokenizer, crop, NORMALISER, settings.loss.ctc > 0, longest_s
+        )
+        whisper_tokens = getattr(network, "whisper_tokens", None)
+        feed = Feed(store, utterances, card, self.noises, budget, settings, whisper_tokens)
+        return Lessons(card, TrainingModule(network, budget, settings), feed, plan, left_out)
+
+    def fit(self) -> TrainReport:
+        lessons, settings = self.lessons, self.settings
+        module, video = lessons.module, lessons.card.network.video
+        validation = ValidationSet(self.store, self.validating, self.noises, video, settings)
+        keeper = Keeper(settings.out, lessons.card, module, validation)
+        steps = fit(module, keeper, lessons.feed, lessons.plan, settings.out)
+        parameters = sum(parameter.numel() for parameter in module.network.parameters())
+        utterances, minutes = len(lessons.feed.utterances), round(module.budget.spent_s / 60, 2)
+        return TrainReport(utterances, lessons.left_out, parameters, steps, minutes, keeper.best)
+
+    def data_fingerprint(self) -> str:
+        # Without a folder the noise is the store's own speech, which is too large to read through.
+        recorded = [n for n in self.noises if self.settings.noise.root and n != "corpus_babble"]
+        heard = [(name, noise_fingerprint(self.noises[name])) for name in recorded]
+        return fingerprint(self.store.fingerprint(self.training + self.validating), heard)
+
+
+def check_store_suits(store: Store, settings: TrainSettings) -> None:
+    entries = _usable(store, TRAINING_SPLITS, settings.limit)
+    if (video := settings.model.video) is None:
+        return
+    if store.header.has_features and video.front_end != "features":
+        raise UsageError(f"{store.folder}: holds no pictures; set model.video.front_end=features")
+    if video.front_end == "features" and not store.header.has_features:
+        raise UsageError(f"{store.folder}: holds no visual features; prepare one with features=DIR")
+    if not any(map(store.shows_face, entries)):
+        raise StoreError(f"{store.folder}: shows no face to train on; use an audio-only experiment")
+    if settings.loss.action_units and not any(map(store.frames_with_targets, entries)):
+        raise StoreError(
+            f"{store.folder}: has no Action Unit targets; prepare it again with targets=landmarks "
+            "or targets=OPENFACE_DIR to add them, or train with loss.action_units=0"
+        )
 
 
 def _usable(store: Store, splits: Sequence[str], limit: int | None) -> list[Entry]:
@@ -108,62 +152,16 @@ def _usable(store: Store, splits: Sequence[str], limit: int | None) -> list[Entr
     return sample_across_splits(entries, lambda entry: entry.split, limit)
 
 
-def check_store_suits(store: Store, settings: TrainSettings) -> None:
-    entries = _usable(store, TRAINING_SPLITS, settings.limit)
-    if settings.model.video is None:
-        return
-    if not any(store.lips(entry).found.any() for entry in entries):
-        raise StoreError(f"{store.folder}: shows no face to train on; use an audio-only experiment")
-    if settings.loss.action_units and not store.au_coverage(entries):
-        raise StoreError(
-            f"{store.folder}: has no Action Unit targets; prepare it again with targets=landmarks "
-            "or targets=OPENFACE_DIR to add them, or train with loss.action_units=0"
-        )
+def _report_of(settings: TrainSettings) -> TrainReport:
+    return TypeAdapter(TrainReport).validate_json((settings.out / REPORT_FILE).read_bytes())
 
 
 def _tell_of(left_out: list[Skipped], total: int) -> None:
     if left_out:
-        example = f"such as {left_out[0].id} ({left_out[0].reason})"
-        if len(left_out) == total:
-            raise StoreError(f"no utterance can be trained on, {example}")
-        console.print(f"Leaving out {len(left_out)} of {total} utterances, {example}.")
-
-
-def _data_fingerprint(
-    store: Store, entries: list[Entry], noises: dict[str, Noise], settings: TrainSettings
-) -> str:
-    # Without a folder the noise is the store's own speech, which is too large to read through.
-    recorded = {name: noise for name, noise in noises.items() if name != "corpus_babble"}
-    heard = [(n, noise_fingerprint(recorded[n])) for n in recorded] if settings.noise.root else []
-    return fingerprint(store.fingerprint(entries), heard)
-
-
-def _start_or_resume(settings: TrainSettings, data_fingerprint: str) -> None:
-    config = TypeAdapter(TrainSettings).dump_python(settings, mode="json") | {
-        "data": data_fingerprint
-    }
-    path = settings.out / CONFIG_FILE
-    earlier = yaml.safe_load(path.read_bytes()) if path.exists() else None
-    if not (isinstance(earlier, dict) and "data" in earlier):
-        refuse_foreign_files(settings.out, _OWN_FILES)
-    elif settings.overwrite:
-        remove(settings.out, _OWN_FILES)
-    elif changes := _changes(earlier, config):
-        raise AvalignError(
-            f"{settings.out}: holds a run with other settings ({'; '.join(changes[:3])}); "
-            "choose another out=, or delete that folder to train it anew"
+        console.print(
+            f"Leaving out {len(left_out)} of {total} utterances, {_example_of(left_out)}."
         )
-    else:
-        return
-    write_text(path, yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
 
 
-def _changes(earlier: Any, now: Any, key: str = "") -> list[str]:
-    if isinstance(earlier, dict) and isinstance(now, dict):
-        nested = (
-            _changes(earlier.get(n), now.get(n), f"{key}.{n}".lstrip(".")) for n in earlier | now
-        )
-        return [change for changes in nested for change in changes]
-    if earlier == now or key in _FREE_TO_CHANGE:
-        return []
-    return ["its clips or noise differ" if key == "data" else f"{key} was {earlier}, now {now}"]
+def _example_of(left_out: list[Skipped]) -> str:
+    return f"such as {left_out[0].id} ({left_out[0].reason})"

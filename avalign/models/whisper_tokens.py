@@ -1,0 +1,36 @@
+"""Whisper's own tokens: its prompt, its text and its timestamps."""
+
+from dataclasses import astuple
+
+import tokenizers
+
+from avalign.errors import ModelError
+from avalign.models.backbone import Backbone
+from avalign.records import Span
+
+TIMESTAMP_S = 0.02
+
+
+class WhisperTokens:
+    def __init__(self, backbone: Backbone, language: str) -> None:
+        self._tokenizer = tokenizers.Tokenizer.from_str(backbone.tokenizer)
+        number = self._tokenizer.token_to_id
+        self.end: int = number("<|endoftext|>")
+        self.no_timestamps: int = number("<|notimestamps|>")
+        self.prompt: list[int] = [number("<|startoftranscript|>")]
+        if backbone.multilingual:
+            self.prompt += [number(f"<|{language}|>"), number("<|transcribe|>")]
+        if None in self.prompt or not (backbone.multilingual or language == "en"):
+            raise ModelError(f"this Whisper does not know model.audio.language={language}")
+        self.suppressed = [token for token in backbone.suppressed if token < self.end]
+
+    def labels(self, text: str, speech: Span | None) -> list[int]:
+        """The prompt and all that should follow it; with timestamps if `speech` is given."""
+        words = self._tokenizer.encode(f" {text}", add_special_tokens=False).ids if text else []
+        if speech is None:
+            return [*self.prompt, self.no_timestamps, *words, self.end]
+        start, end = (self.no_timestamps + 1 + round(t / TIMESTAMP_S) for t in astuple(speech))
+        return [*self.prompt, start, *words, end, self.end]
+
+    def decode(self, tokens: list[int]) -> str:
+        return " ".join(self._tokenizer.decode(tokens).split())

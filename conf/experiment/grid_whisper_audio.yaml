@@ -1,0 +1,6 @@
+# @package _global_
+defaults:
+  - grid_whisper_av
+
+model:
+  video: null

@@ -25,7 +25,8 @@ def thumbnail(pixels: Pixels) -> Thumbnail:
 
 def changed_share(before: Thumbnail, after: Thumbnail, levels: int) -> float:
     """The share of cells in which some colour moved by more than `levels` of 255."""
-    return float((np.abs(after - before).max(axis=2) > levels).mean())
+    red, green, blue = (np.abs(after - before) > levels).T
+    return np.count_nonzero(red | green | blue) / red.size
 
 
 def portrait(pixels: Pixels, mouth: Square) -> Portrait:

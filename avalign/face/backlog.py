@@ -1,14 +1,15 @@
 """The latest frames, held back while later ones can still improve what is known about them."""
 
+import math
 from collections import deque
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
-from itertools import chain, takewhile
+from itertools import accumulate, chain, pairwise, takewhile
 
 import numpy as np
 
 from avalign.face.appearance import Portrait
-from avalign.face.geometry import SMOOTHING_S, Square, smooth
+from avalign.face.geometry import SMOOTHING_S, Square, hann
 from avalign.face.sighting import Sighting
 from avalign.media.video import Frame
 from avalign.timeline import Seconds
@@ -27,11 +28,12 @@ _JUMP = 0.1
 class View:
     sighting: Sighting
     portrait: Portrait
+    """From the face's last key frame."""
     is_carried: bool = False
     """By optical flow; otherwise a finder saw it, and this is one of the face's key frames."""
 
 
-@dataclass
+@dataclass(eq=False)
 class Moment:
     """One frame with the faces in it. A face keeps its key for as long as its shot lasts."""
 
@@ -95,12 +97,12 @@ class Backlog:
     def _settled(self, face: Hashable, moment: Moment) -> View:
         nearby = takewhile(lambda m: _in_reach(m, moment), chain(self._released, self._held))
         seen = [m for m in nearby if face in m.views]
-        times_s = np.array([m.frame.time_s for m in seen])
-        mouths = np.array([m.views[face].sighting.mouth for m in seen])
-        jumps = np.hypot(*np.diff(mouths[:, :2], axis=0).T) > _JUMP * mouths[1:, 2]
-        mouths = smooth(times_s + SMOOTHING_S * np.append(0, jumps).cumsum(), mouths)
+        mouths = [m.views[face].sighting.mouth for m in seen]
+        jumps = (math.dist(a[:2], b[:2]) > _JUMP * b.side for a, b in pairwise(mouths))
+        places = np.add([m.frame.time_s / SMOOTHING_S for m in seen], [0, *accumulate(jumps)])
+        weights = hann(places - places[seen.index(moment)])
         # Tracks keep squares in float32, and a crop must be the same from either.
-        mouth = mouths[times_s.searchsorted(moment.frame.time_s)].astype(np.float32)
+        mouth = (weights @ mouths / weights.sum()).astype(np.float32)
         view = moment.views[face]
         landmarks, units = view.sighting.landmarks, view.sighting.action_units.clip(0, 1)
         sighting = Sighting(Square(*mouth.tolist()), landmarks, units)

@@ -1,7 +1,7 @@
 """Getting a face finder: its libraries, and its model, which is downloaded once."""
 
 import os
-from contextlib import AbstractContextManager, closing, nullcontext
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 
@@ -33,12 +33,18 @@ def ensure_available(settings: CropSettings) -> None:
         face_model()
 
 
-def open_finder(detector: Detector) -> AbstractContextManager[Finder]:
+def open_finder(detector: Detector) -> Finder:
     _import_opencv()
     if detector == "opencv":
-        return nullcontext(Cascade())
+        return Cascade()
     _import_mediapipe()
-    return closing(Landmarker(face_model()))
+    return _landmarker(face_model(), os.getpid())
+
+
+@cache
+def _landmarker(model: Path, process: int) -> Landmarker:
+    """One for each process: it takes as long to start as a short clip takes to track."""
+    return Landmarker(model)
 
 
 def face_model(*, download: bool = True) -> Path:

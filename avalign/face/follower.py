@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from avalign.face import appearance
+from avalign.face.appearance import Portrait
 from avalign.face.backlog import View
 from avalign.face.flow import Flow
 from avalign.face.geometry import Square, face_square
@@ -27,31 +28,42 @@ class Drift(NamedTuple):
 
 class Follower:
     def __init__(self, finder: Finder, mouth: Square) -> None:
-        self.mouth = mouth
         self.drift: Drift | None = None
         """Set when the latest frame was a key frame that the flow reached."""
         self._finder = finder
-        self._flow: Flow | None = None
+        self._mouth = mouth
+        self._key: tuple[Flow, Portrait] | None = None
 
     def look(self, pixels: Pixels, taken: Sequence[Square] = ()) -> View | None:
         """The face in the next frame, unless it is gone, covered, or one of those `taken`."""
-        flow, self._flow, self.drift = self._flow, None, None
-        if flow and (carried := flow.carry(pixels)) and self._is_valid(pixels, carried, taken):
-            if pixels.frame.time_s - flow.key_s < KEY_STEP_S:
-                self._flow, self.mouth = flow, carried.mouth
-                return View(carried, appearance.portrait(pixels, self.mouth), is_carried=True)
-            self.drift = Drift(flow.key_s, carried)
-        seen = self._finder.find(pixels.rgb, face_square(self.mouth).moved(0, _MARGIN))
-        if not seen or not self._is_valid(pixels, seen, taken):
-            return None
-        self.mouth = seen.mouth
-        if np.isfinite(seen.landmarks).all():
-            self._flow = Flow(pixels, seen)
-        return View(seen, appearance.portrait(pixels, self.mouth))
+        self.drift = None
+        view = self._carry(pixels, taken) or self._find(pixels, taken)
+        if view:
+            self._mouth = view.sighting.mouth
+        return view
 
-    def _is_valid(self, pixels: Pixels, sighting: Sighting, taken: Sequence[Square]) -> bool:
-        return (
-            sighting.mouth.matches(self.mouth)
-            and not any(sighting.mouth.matches(mouth) for mouth in taken)
-            and not appearance.mouth_is_covered(pixels, sighting.mouth)
-        )
+    def _carry(self, pixels: Pixels, taken: Sequence[Square]) -> View | None:
+        if self._key is None:
+            return None
+        flow, portrait = self._key
+        if not (carried := flow.carry(pixels)) or not self._is_ours(carried.mouth, taken):
+            return None
+        if pixels.frame.time_s - flow.key_s < KEY_STEP_S:
+            return View(carried, portrait, is_carried=True)
+        self.drift = Drift(flow.key_s, carried)
+        return None
+
+    def _find(self, pixels: Pixels, taken: Sequence[Square]) -> View | None:
+        self._key = None
+        seen = self._finder.find(pixels.rgb, face_square(self._mouth).moved(0, _MARGIN))
+        if not seen or not self._is_ours(seen.mouth, taken):
+            return None
+        if appearance.mouth_is_covered(pixels, seen.mouth):
+            return None
+        portrait = appearance.portrait(pixels, seen.mouth)
+        if np.isfinite(seen.landmarks).all():
+            self._key = Flow(pixels, seen), portrait
+        return View(seen, portrait)
+
+    def _is_ours(self, mouth: Square, taken: Sequence[Square]) -> bool:
+        return mouth.matches(self._mouth) and not any(map(mouth.matches, taken))

@@ -32,9 +32,9 @@ class Square(NamedTuple):
 
     def to_picture(self, size: int = 1) -> NDArray[np.float64]:
         """The (2, 3) matrix from a cut-out of `size` pixels a side to the picture."""
-        cos, sin = math.cos(self.angle), math.sin(self.angle)
-        turn = np.array([[cos, -sin], [sin, cos]]) * self.side / size
-        return np.column_stack([turn, (self.x, self.y) - turn @ (size / 2, size / 2)])
+        cos, sin = self.side * math.cos(self.angle), self.side * math.sin(self.angle)
+        left, top = self.x - (cos - sin) / 2, self.y - (sin + cos) / 2
+        return np.array([[cos / size, -sin / size, left], [sin / size, cos / size, top]])
 
     def matches(self, other: "Square") -> bool:
         """Whether one mouth could have moved from this square to `other` in a moment."""
@@ -59,10 +59,15 @@ def cut_out(picture: Picture, square: Square, size: int, samples: int | None = N
     fine = size * min(shrinkage, samples or shrinkage)
     matrix = square.to_picture(fine)
     # OpenCV counts from the centre of the first pixel; squares count from its corner.
-    matrix[:, 2] += matrix[:, :2] @ (0.5, 0.5) - 0.5
+    matrix[:, 2] = matrix @ (0.5, 0.5, 1) - 0.5
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     cut = cv2.warpAffine(picture, matrix, (fine, fine), None, flags, cv2.BORDER_REPLICATE)
     return cv2.resize(cut, (size, size), interpolation=cv2.INTER_AREA)
+
+
+def hann(apart: NDArray) -> NDArray[np.float64]:
+    """Weights that fall from 1 to 0 as `apart` goes from 0 to 1 either way."""
+    return np.cos(np.minimum(np.abs(apart), 1) * np.pi / 2) ** 2
 
 
 def smooth(times_s: NDArray, rows: NDArray, reach_s: Seconds = SMOOTHING_S) -> NDArray[np.float64]:
@@ -72,7 +77,7 @@ def smooth(times_s: NDArray, rows: NDArray, reach_s: Seconds = SMOOTHING_S) -> N
         apart = (times_s[step:] - times_s[:-step])[:, None] / reach_s
         if apart.min() >= 1:
             break
-        share = np.cos(np.minimum(apart, 1) * np.pi / 2) ** 2
+        share = hann(apart)
         total[step:] += share * rows[:-step]
         total[:-step] += share * rows[step:]
         weight[step:] += share

@@ -37,9 +37,8 @@ class Landmarker:
                 self._task.detect(self._as_image(np.zeros((8, 8, 3), np.uint8)))
         except (RuntimeError, ValueError) as error:
             raise ModelError(f"{model}: MediaPipe cannot load it as a face model") from error
-
-    def close(self) -> None:
-        self._task.close()
+        # It lasts as long as the process, at whose end MediaPipe would fail loudly to close it.
+        self._task.close = lambda: None
 
     def find(self, picture: Picture, region: Square) -> Sighting | None:
         # MediaPipe samples its input without averaging too, and averaging would cost 3 ms in HD.

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Hashable
-from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -32,12 +31,10 @@ class LiveMouths:
     def __init__(self, settings: CropSettings, name: Path | str = "the video") -> None:
         self.delay_s = look_ahead_s(settings)
         self._settings, self._name = settings, name
-        self._resources = ExitStack()
         self._tracker: Tracker | None = None
         self._floor = _Floor()
         if settings.is_tracked:
-            finder = self._resources.enter_context(open_finder(settings.detector))
-            self._tracker = Tracker(finder, self.delay_s, RIVAL_SHARE)
+            self._tracker = Tracker(open_finder(settings.detector), self.delay_s, RIVAL_SHARE)
         else:
             ensure_available(settings)
 
@@ -50,9 +47,6 @@ class LiveMouths:
     def flush(self) -> list[MouthFrame]:
         """The crops that are waiting, as the video ends or stalls. More frames may follow."""
         return [self._mouth(moment) for moment in self._tracker.flush()] if self._tracker else []
-
-    def close(self) -> None:
-        self._resources.close()
 
     def _mouth(self, moment: Moment) -> MouthFrame:
         view = moment.views.get(self._floor.holder(moment))

@@ -68,15 +68,14 @@ def extract_mouths(path: Path, settings: CropSettings) -> Mouths:
     """The mouth of a corpus clip's main face."""
     if not settings.is_tracked:
         return Mouths.of(fixed_mouths(path, read_frames(path), settings), settings.size)
-    trails, crops = Trails(), defaultdict[Hashable, dict[int, MouthFrame]](dict)
-    with open_finder(settings.detector) as finder:
-        # Which face is the main one shows only at the end, so each is cropped on the way.
-        for moment in Tracker(finder, smallest_share=RIVAL_SHARE).follow(read_frames(path)):
-            trails.add(moment)
-            for face, view in moment.views.items():
-                crops[face][moment.frame.index] = mouth_in(
-                    moment.frame, view.sighting, settings.size
-                )
+    tracker = Tracker(open_finder(settings.detector), smallest_share=RIVAL_SHARE)
+    trails = Trails()
+    # Which face is the main one shows only at the end, so each is cropped on the way.
+    crops: defaultdict[Hashable, dict[int, MouthFrame]] = defaultdict(dict)
+    for moment in tracker.follow(read_frames(path)):
+        trails.add(moment)
+        for face, view in moment.views.items():
+            crops[face][moment.frame.index] = mouth_in(moment.frame, view.sighting, settings.size)
     footage, faces = trails.footage()
     mains = ({} if index == NOBODY else crops[faces[index]] for index in main_faces(footage))
     rows = (main.get(n, MouthFrame(footage.times_s[n])) for n, main in enumerate(mains))

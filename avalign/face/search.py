@@ -44,24 +44,24 @@ class Search:
             # The lost face may come back to a tile that was searched with it painted over.
             self._searched.clear()
         self._known_count = len(known)
-        largest = max((face_square(mouth).side for mouth in known), default=0)
-        tiles = list(self._tiles_due(pixels, self._smallest_share * largest))
-        if not tiles:
-            return
-        # With known faces painted over, the finder spends no time on them and shows the next.
-        picture = pixels.rgb.copy()
-        for mouth in known:
-            _paint_over(picture, mouth)
-        for tile in tiles:
-            if not self._has_changed(tile, _part_under(tile, small, picture)):
+        found, picture = list(known), None
+        for tile in self._tiles_due(pixels, found):
+            if not self._has_changed(tile, _part_under(tile, small, pixels.shape)):
                 continue
+            if picture is None:
+                # With known faces painted over, the finder spends no time on them.
+                picture = pixels.rgb.copy()
+                for mouth in known:
+                    _paint_over(picture, mouth)
             for _ in range(_MOST_FACES_IN_A_TILE):
                 if not (sighting := self._finder.find(picture, tile)):
                     break
                 _paint_over(picture, sighting.mouth)
+                found.append(sighting.mouth)
                 yield sighting.mouth
 
-    def _tiles_due(self, pixels: Pixels, smallest_face: float) -> Iterator[Square]:
+    def _tiles_due(self, pixels: Pixels, found: list[Square]) -> Iterator[Square]:
+        """Large tiles first. What is `found` in them may spare the small ones."""
         (height, width), time_s = pixels.shape, pixels.frame.time_s
         for level, (scale, interval_s) in enumerate(_TILINGS):
             side = scale * max(height, width)
@@ -69,7 +69,8 @@ class Search:
                 self._due_s[level] = time_s + interval_s
                 for y in _centres(height, side):
                     yield from (Square(x, y, side) for x in _centres(width, side))
-            if _SMALLEST_FACE_IN_A_TILE * side <= smallest_face:
+            largest = max((face_square(mouth).side for mouth in found), default=0)
+            if _SMALLEST_FACE_IN_A_TILE * side <= self._smallest_share * largest:
                 return
 
     def _has_changed(self, tile: Square, now: Thumbnail) -> bool:
@@ -87,8 +88,8 @@ def _centres(length: int, side: float) -> list[float]:
     return np.linspace(side / 2, length - side / 2, count).tolist()
 
 
-def _part_under(tile: Square, small: Thumbnail, picture: Picture) -> Thumbnail:
-    cells_per_pixel = np.divide(small.shape[:2], picture.shape[:2])
+def _part_under(tile: Square, small: Thumbnail, shape: tuple[int, ...]) -> Thumbnail:
+    cells_per_pixel = np.divide(small.shape[:2], shape)
     corners = np.add.outer((-tile.side / 2, tile.side / 2), (tile.y, tile.x)) * cells_per_pixel
     (top, left), (bottom, right) = corners.round().clip(0).astype(int)
     return small[top:bottom, left:right]

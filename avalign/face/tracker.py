@@ -4,8 +4,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from avalign.face import appearance
-from avalign.face.appearance import Thumbnail
+from avalign.face.appearance import Thumbnail, changed_share, look_alike, portrait, thumbnail
 from avalign.face.backlog import Backlog, Moment, View
 from avalign.face.follower import Follower
 from avalign.face.geometry import Square
@@ -49,6 +48,8 @@ class _Face:
 class Tracker:
     """Gives each frame back `delay_s` later. Only so far back is a late find traced."""
 
+    _previous: Pixels
+
     def __init__(
         self, finder: Finder, delay_s: Seconds = SLOWEST_SEARCH_S, smallest_share: float = 0.0
     ) -> None:
@@ -68,13 +69,14 @@ class Tracker:
     def add(self, frame: Frame) -> list[Moment]:
         now, pixels = Moment(frame), Pixels(frame)
         self._backlog.add(now)
-        small = appearance.thumbnail(pixels)
+        small = thumbnail(pixels)
         self._follow_known_faces(now, pixels, self._sudden_change(small))
         for mouth in self._search.glimpses(pixels, small, _mouths(now)):
             if len(now.views) >= MOST_FACES:
                 break
             self._take_up(now, pixels, mouth)
         self._present = [face for face in self._in_shot if face in now.views]
+        self._previous = pixels
         return self._backlog.release()
 
     def flush(self) -> list[Moment]:
@@ -83,7 +85,7 @@ class Tracker:
     def _sudden_change(self, small: Thumbnail) -> float:
         """The share of the picture that has just changed, or 0 if it was changing already."""
         before, self._thumbnail = self._thumbnail, small
-        change = 0.0 if before is None else appearance.changed_share(before, small, _CHANGED_LEVELS)
+        change = 0.0 if before is None else changed_share(before, small, _CHANGED_LEVELS)
         is_sudden = change > 2 * max(self._changes)
         self._changes.append(change)
         return change if is_sudden else 0.0
@@ -98,9 +100,7 @@ class Tracker:
                 if was_present:
                     self._take_back(face)
                 continue
-            # A face that was hidden changes the picture by coming back, and may have turned.
-            may_be_cut = change > (0 if was_present else _CUT_IF_NOBODY_STAYS)
-            if may_be_cut and not appearance.look_alike(face.last.portrait, view.portrait):
+            if self._is_another(face, view, change):
                 is_replaced = True
             else:
                 self._extend(now, face, view)
@@ -109,6 +109,16 @@ class Tracker:
             now.is_cut = True
             self._in_shot = [face for face in self._in_shot if face in now.views]
             self._search.restart()
+
+    def _is_another(self, face: _Face, view: View, change: float) -> bool:
+        """Whether a cut has put somebody else in the place of `face`."""
+        if view.is_carried or face.follower.drift or not change:
+            return False
+        if face in self._present:
+            before = portrait(self._previous, face.last.sighting.mouth)
+            return not look_alike(before, view.portrait)
+        # A face that was hidden changes the picture by coming back, and may have turned.
+        return change > _CUT_IF_NOBODY_STAYS and not look_alike(face.last.portrait, view.portrait)
 
     def _take_up(self, now: Moment, pixels: Pixels, glimpsed: Square) -> None:
         """Begin to follow a face that the search turned up."""
@@ -137,7 +147,7 @@ class Tracker:
             if face in moment.views:
                 return
             view = self._find_again(moment, later, _mouths(moment))
-            if not view or not appearance.look_alike(view.portrait, later.portrait):
+            if not view or not look_alike(view.portrait, later.portrait):
                 return
             moment.views[face] = later = view
 
@@ -159,4 +169,4 @@ def _mouths(moment: Moment) -> list[Square]:
 def _is_return(last: View, view: View) -> bool:
     """Within a shot, a face is the one that was last seen in its place, or that looked like it."""
     in_place = last.sighting.mouth.matches(view.sighting.mouth)
-    return in_place or appearance.look_alike(last.portrait, view.portrait)
+    return in_place or look_alike(last.portrait, view.portrait)

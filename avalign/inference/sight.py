@@ -56,8 +56,8 @@ def ensure_croppable(recording: Recording, settings: CropSettings) -> None:
 
 def footage_of(recording: Recording, detector: Detector = "mediapipe") -> Footage:
     if detector not in recording.seen:
-        with open_finder(detector) as finder:
-            recording.seen[detector] = track_faces(_with_bar(recording), finder)
+        finder = open_finder(detector)
+        recording.seen[detector] = track_faces(_with_bar(recording), finder)
     return recording.seen[detector]
 
 

@@ -1,6 +1,5 @@
 """Drawn faces whose place and lips are known, and a finder for them that needs no model."""
 
-from contextlib import AbstractContextManager
 from itertools import pairwise
 
 import av
@@ -37,14 +36,11 @@ def stage(*puppets, size=(320, 200), shade=120):
     return picture
 
 
-class PuppetFinder(AbstractContextManager):
+class PuppetFinder:
     """Like a real finder, it misses faces that are small in the region, or cut by its edge."""
 
     def __init__(self):
         self.calls = 0
-
-    def __exit__(self, *error):
-        pass
 
     def find(self, picture, region):
         self.calls += 1

@@ -73,5 +73,5 @@ def test_a_library_that_cannot_be_loaded_names_the_remedy(served, monkeypatch, l
 def test_the_cascade_needs_neither_mediapipe_nor_its_model(served, monkeypatch):
     monkeypatch.setitem(sys.modules, "mediapipe", None)
     finders.ensure_available(CropSettings("opencv"))
-    with finders.open_finder("opencv") as finder:
-        assert finder.find(np.zeros((50, 50, 3), np.uint8), Square(25, 25, 50)) is None
+    finder = finders.open_finder("opencv")
+    assert finder.find(np.zeros((50, 50, 3), np.uint8), Square(25, 25, 50)) is None

@@ -1,5 +1,4 @@
 import gc
-from contextlib import closing
 
 import numpy as np
 import pytest
@@ -24,12 +23,11 @@ def puppets(monkeypatch):
 
 def live(frames, settings=SMALL):
     """The mouths, and for how long each one waited that came before the flush."""
-    rows, waits_s = [], []
-    with closing(LiveMouths(settings)) as mouths:
-        for frame in frames:
-            rows += (ready := mouths.add(frame))
-            waits_s += [frame.time_s - row.time_s for row in ready]
-        return Mouths.of(rows + mouths.flush(), settings.size), waits_s
+    mouths, rows, waits_s = LiveMouths(settings), [], []
+    for frame in frames:
+        rows += (ready := mouths.add(frame))
+        waits_s += [frame.time_s - row.time_s for row in ready]
+    return Mouths.of(rows + mouths.flush(), settings.size), waits_s
 
 
 def followed_x(pictures):

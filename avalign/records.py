@@ -30,6 +30,8 @@ class Word:
     mouth: tuple[int, int, int, int] | None = None
     """Left, top, width and height in pixels of the upright picture."""
     action_units: dict[str, float] | None = None
+    raw: str | None = None
+    """What was recognised in its place, if a corrector has been over it; empty if it was added."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,9 @@ class TimedText:
     video: VideoFindings | None = None
     notes: list[str] = field(default_factory=list)
     """What is missing from this result, and why."""
+    corrector: str | None = None
+    raw_text: str | None = None
+    """All that was recognised, before `corrector` went over it."""
 
     @property
     def text(self) -> str:
@@ -110,6 +115,8 @@ class Clip:
     id: str
     media: Path
     utterances: tuple[Utterance, ...]
+    sound: Path | None = None
+    """A file of its own that holds the sound, if `media` does not."""
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,10 @@ def json_document(timed: TimedText) -> dict[str, Any]:
         for word in document["words"]:
             for name in _VISUAL_FIELDS:
                 del word[name]
+    if timed.corrector is None:
+        del document["corrector"], document["raw_text"]
+        for word in document["words"]:
+            del word["raw"]
     return document
 
 

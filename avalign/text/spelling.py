@@ -45,7 +45,7 @@ class Target:
 def spell_script(script: Script, vocabulary: Vocabulary, language: str = "en") -> list[Target]:
     @cache
     def spell(ways: tuple[str, ...]) -> tuple[Reading, ...]:
-        spelled = {_spell(way, vocabulary): way for way in reversed(ways)}
+        spelled = {spell_words(way, vocabulary): way for way in reversed(ways)}
         return tuple(Reading(way, tokens) for tokens, way in reversed(spelled.items()) if tokens)
 
     starts = {0, *(sentence.words[0] for sentence in script.sentences)}
@@ -80,7 +80,7 @@ def _is_picture(word: str) -> bool:
     return any(map(is_emoji, word)) and not any(map(str.isalnum, word))
 
 
-def _spell(spoken: str, vocabulary: Vocabulary) -> tuple[int, ...]:
+def spell_words(spoken: str, vocabulary: Vocabulary) -> tuple[int, ...]:
     tokens: list[int] = []
     for word in spoken.split():
         spelled = vocabulary.spell(word) or _spell_nearly(word, vocabulary)

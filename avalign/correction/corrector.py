@@ -1,0 +1,51 @@
+"""The one interface that commands see, met by our correctors and hub correctors alike."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from rapidfuzz.distance import Levenshtein
+
+from avalign.correction.tokens import Token
+
+
+class Corrector(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    def correct(self, lines: Sequence[Sequence[str]]) -> list[list[str]]:
+        """Each line's written words, corrected. A line may be empty, or of any length."""
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Raw words, by their numbers, and what they became. Either may be none."""
+
+    raw: range
+    corrected: Sequence[str]
+    is_edit: bool
+    """False for one word that changed in case and punctuation at most."""
+
+
+def correct_lines(corrector: Corrector, lines: Sequence[str]) -> list[str]:
+    """A line that needs no change keeps even its spacing."""
+    corrected = corrector.correct([line.split() for line in lines])
+    return [
+        line if words == line.split() else " ".join(words)
+        for line, words in zip(lines, corrected, strict=True)
+    ]
+
+
+def stretches(raw: Sequence[str], corrected: Sequence[str]) -> list[Stretch]:
+    """Covers both texts in order. Edits that touch each other are one."""
+    said, meant = ([Token.read(word).word for word in text] for text in (raw, corrected))
+    found, here, there = [], 0, 0
+    for same in Levenshtein.opcodes(said, meant).as_matching_blocks():
+        if (here, there) != (same.a, same.b):
+            found.append(Stretch(range(here, same.a), corrected[there : same.b], is_edit=True))
+        here, there = same.a + same.size, same.b + same.size
+        found += [
+            Stretch(range(n, n + 1), [word], is_edit=False)
+            for n, word in enumerate(corrected[same.b : there], same.a)
+        ]
+    return found

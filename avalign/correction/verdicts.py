@@ -1,0 +1,117 @@
+"""What a tagger makes of each word of a line, however long the line is."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from avalign.correction.clues import joined
+from avalign.correction.labels import Action
+from avalign.correction.tagger import Tagger, Tags
+from avalign.correction.tokens import CASES, MARKS, STOPS, Token
+
+_WINDOW_WORDS, _CONTEXT_WORDS = 44, 8
+_WINDOWS_PER_BATCH = 16
+# No word is looked for where a fault is less likely than this, in nats against none.
+_LEAST_LEAD = -1.0
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    words: str
+    """What to write: any number of words."""
+    replaces: int
+    """How many words go: none for a missing word, and two for a join."""
+    lead: float
+    """In nats: by how much the tagger prefers this edit to leaving the text alone."""
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    missing: Edit | None
+    change: Edit | None
+    case: str
+    mark: str
+
+
+def verdicts(tagger: Tagger, lines: Sequence[Sequence[Token]]) -> list[list[Verdict]]:
+    """The best edits for each word, whether or not they are better than none."""
+    windows = [(n, *window) for n, line in enumerate(lines) for window in _windows(len(line))]
+    windows.sort(key=lambda window: len(window[1]))
+    found: list[dict[int, Verdict]] = [{} for _ in lines]
+    for first in range(0, len(windows), _WINDOWS_PER_BATCH):
+        batch = windows[first : first + _WINDOWS_PER_BATCH]
+        judged = iter(_judge(tagger, [lines[n][seen.start : seen.stop] for n, seen, _ in batch]))
+        for n, seen, kept in batch:
+            found[n] |= {at: each for at, each in zip(seen, judged, strict=False) if at in kept}
+    return [[line[at] for at in range(len(line))] for line in found]
+
+
+def _windows(words: int) -> Iterator[tuple[range, range]]:
+    """The words that the tagger sees, and those of them with enough context on both sides."""
+    start = 0
+    while start < words:
+        first = max(min(start - _CONTEXT_WORDS, words - _WINDOW_WORDS), 0)
+        last = min(first + _WINDOW_WORDS, words)
+        stop = last if last == words else last - _CONTEXT_WORDS
+        yield range(first, last), range(start, stop)
+        start = stop
+
+
+@torch.inference_mode()
+def _judge(tagger: Tagger, lines: Sequence[Sequence[Token]]) -> list[Verdict]:
+    tags = tagger(lines)
+    tokens = [token for line in lines for token in line]
+    following = [token for line in lines for token in (*line[1:], None)]
+    leads = tags.action - tags.action[:, :1]
+    words = [token.word for token in tokens]
+    replacements = _best_words(tagger, tags, leads[:, Action.REPLACE], words)
+    insertions = _best_words(tagger, tags, tags.gap[:, 1] - tags.gap[:, 0], None)
+    changes = [
+        _best_change(tagger, token, following[n], lead, replacements.get(n))
+        for n, (token, lead) in enumerate(zip(tokens, leads.tolist(), strict=True))
+    ]
+    dress = zip(tags.case.argmax(dim=1).tolist(), _marks(tags.mark), strict=True)
+    return [
+        Verdict(insertions.get(n) if tokens[n].is_plain else None, changes[n], CASES[case], mark)
+        for n, (case, mark) in enumerate(dress)
+    ]
+
+
+def _best_words(
+    tagger: Tagger, tags: Tags, leads: Tensor, heard: Sequence[str] | None
+) -> dict[int, Edit]:
+    """A word to write in place of each doubtful one of `heard`, or else in each likely gap."""
+    rows = (leads > _LEAST_LEAD).nonzero()[:, 0].tolist()
+    if not rows:
+        return {}
+    logits = tagger.word_logits(tags.states[rows], heard and [heard[n] for n in rows])
+    log_probs, choices = logits.log_softmax(dim=1).max(dim=1)
+    found = zip(rows, choices.tolist(), (leads[rows] + log_probs).tolist(), strict=True)
+    words = tagger.lexicon.words
+    return {n: Edit(words[choice], int(heard is not None), lead) for n, choice, lead in found}
+
+
+def _best_change(
+    tagger: Tagger, token: Token, following: Token | None, leads: list[float], other: Edit | None
+) -> Edit | None:
+    if not token.is_plain:
+        return None
+    edits = [Edit("", 1, leads[Action.DELETE])]
+    if other and other.words != token.word:
+        edits.append(other)
+    if following and following.is_plain and not token.mark:
+        edits.append(Edit(joined(token.word, following.word), 2, leads[Action.JOIN]))
+    if halves := tagger.speller.halves(token.word):
+        edits.append(Edit(" ".join(halves), 1, leads[Action.SPLIT]))
+    return max(edits, key=lambda edit: edit.lead)
+
+
+def _marks(logits: Tensor) -> list[str]:
+    """Whether there is a mark is settled first, since the marks would split the vote for one."""
+    chances = logits.softmax(dim=1)
+    is_stop = torch.tensor([mark in STOPS for mark in MARKS], device=logits.device)
+    ends = chances[:, is_stop].sum(dim=1) > chances[:, ~is_stop][:, 1:].sum(dim=1)
+    best = (chances * (is_stop == ends[:, None]))[:, 1:].argmax(dim=1) + 1
+    return [MARKS[n] for n in (best * (chances[:, 0] < 0.5)).tolist()]

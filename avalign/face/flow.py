@@ -16,6 +16,7 @@ _PATCH_PIXELS = 96
 _WINDOW_PIXELS = (16, 8)
 _NUMBER = {name: number for number, name in enumerate(LANDMARKS)}
 _SKULL = slice(_NUMBER["chin"])
+_EYES, _NOSE = slice(_NUMBER["nose_tip"]), slice(_NUMBER["nose_tip"], _SKULL.stop)
 _FOLLOWED = [
     *range(_SKULL.stop),
     *(_NUMBER[name] for name in ("upper_lip", "lower_lip", "right_corner", "left_corner")),
@@ -34,14 +35,14 @@ _SINKING = {
 _SINKING_OF_LANDMARKS = np.array(
     [next((_SINKING[part] for part in _SINKING if part in name), (0, 0)) for name in LANDMARKS]
 )
-_WIDENING = np.array([-0.4, 0.65])
+_WIDENING = np.array([-0.5, 0.8])
 _LIP_GAP = np.subtract(_SINKING["inner_lower"], _SINKING["inner_upper"])
 _ACTION_UNITS = np.array([_LIP_GAP / WIDE_LIP_GAP, (5.1, 0.15)])
 
 # Beyond these, the flow is not believed. The first is in the patch's standard deviations, and
 # the second in distances between the eyes' outer corners.
 _MOST_CHANGE = 0.6
-_MOST_STRAIN = 0.05
+_MOST_STRAIN = 0.08
 
 
 class Flow:
@@ -66,13 +67,23 @@ class Flow:
         points = self._last.follow(self._points, patch)
         if points is None:
             return None
-        origin, eye_width = _best_fit(self._face[_SKULL], points[_SKULL])
+        origin, eye_width = self._pose(points)
         upright = (points - origin) / eye_width
         if np.abs(upright[_SKULL] - self._face[_SKULL]).max() > _MOST_STRAIN:
             return None
         sighting = self._sighting(origin, eye_width, _lip_size(upright) - self._lip_size)
         self._last, self._points, self._mouth = patch, points, sighting.mouth
         return sighting
+
+    def _pose(self, points: Points) -> tuple[complex, complex]:
+        """Where the face's origin and unit now lie: turned with the eyes, moved with the nose.
+
+        Its size stays the key frame's, because flow takes a blink for a change of size.
+        """
+        eyes = self._face[_EYES]
+        angle = cmath.phase(np.vdot(eyes - eyes.mean(), points[_EYES]))
+        eye_width = cmath.rect(abs(self._eye_width), angle)
+        return complex((points[_NOSE] - eye_width * self._face[_NOSE]).mean()), eye_width
 
     def _sighting(self, origin: complex, eye_width: complex, growth: NDArray) -> Sighting:
         shift = self._sideways * (_WIDENING @ growth) + 1j * (_SINKING_OF_LANDMARKS @ growth)
@@ -111,13 +122,6 @@ class _Patch:
         if not found.all() or change.max() > _MOST_CHANGE * cv2.meanStdDev(self._grey)[1].item():
             return None
         return later._first + later._pixel * _as_points(moved)
-
-
-def _best_fit(source: Points, target: Points) -> tuple[complex, complex]:
-    """The `a` and `b` for which `a + b * source` is nearest to `target`."""
-    centred = source - source.mean()
-    factor = np.vdot(centred, target) / np.vdot(centred, centred)
-    return complex(target.mean() - factor * source.mean()), complex(factor)
 
 
 def _lip_size(followed: Points) -> NDArray[np.float64]:

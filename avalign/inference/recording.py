@@ -42,7 +42,7 @@ def open_recording(
 ) -> Recording:
     """Decode a file, or take an array of samples with its `sample_rate`."""
     if not isinstance(media, str | Path):
-        samples = _mono_samples(np.asarray(media), sample_rate, channel)
+        samples = mono_samples(np.asarray(media), sample_rate, channel)
         return Recording(None, len(samples) / SAMPLE_RATE, samples, has_video=False)
     path = Path(media)
     info = probe(path)
@@ -55,7 +55,7 @@ def open_recording(
     return Recording(path, duration_s, sound, has_video, face, notes)
 
 
-def _mono_samples(array: np.ndarray, sample_rate: int | None, channel: int | None) -> np.ndarray:
+def mono_samples(array: np.ndarray, sample_rate: int | None, channel: int | None) -> np.ndarray:
     from scipy.signal import resample_poly
 
     if not sample_rate or sample_rate < 0:

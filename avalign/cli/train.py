@@ -1,5 +1,6 @@
 """`avalign train`"""
 
+from avalign.cli import train_corrector
 from avalign.cli.configs import Config
 from avalign.cli.experiment_command import experiment_main
 
@@ -9,6 +10,8 @@ usage: avalign train experiment=NAME store=DIR out=RUN [noise.root=DIR] [KEY=VAL
 Train a model. RUN then loads as one. Run the same command again to resume.
 
   experiment=NAME    {experiment}
+  experiment=corrector
+                     train a text corrector; add --help for its settings
   noise.root=DIR     noise to mix in, under DIR/train (default: babble made from the corpus)
   trainer.max_minutes=M, trainer.epochs=N
                      the budget; whichever runs out first ends the run
@@ -17,6 +20,10 @@ Train a model. RUN then loads as one. Run the same command again to resume.
   tokenizer.kind=characters|subwords
   loss.action_units=0
                      train without the Action Unit loss
+  start_from.run=RUN, start_from.parts=[PART,...]
+                     copy weights from another run
+  trainer.devices=N, trainer.nodes=N, trainer.accumulate=N
+                     spread each batch over GPUs, nodes and passes
   seed=N
   limit=N            rehearse on N clips
   overwrite=true     replace the run in RUN
@@ -24,6 +31,8 @@ Train a model. RUN then loads as one. Run the same command again to resume.
 
 
 def main(argv: list[str]) -> int:
+    if train_corrector.EXPERIMENT in argv:
+        return train_corrector.main(argv)
     return experiment_main("train", USAGE, argv, _train)
 
 

@@ -13,7 +13,7 @@ _FRAMES_PER_TOKEN, _SPARE_TOKENS = 4, 8
 
 def whisper_texts(network: GatedWhisper, encoding: Encoding, beam: int) -> list[str]:
     longest = encoding.fused.mask.sum(1) // _FRAMES_PER_TOKEN + _SPARE_TOKENS
-    found = beam_search([(1.0, _Scorer(network, encoding))], longest, beam)
+    found = beam_search([(1.0, _Scorer(network, encoding))], longest, beam, end_margin=0)
     return [network.whisper_tokens.decode([token - 1 for token in text]) for text in found]
 
 

@@ -114,12 +114,11 @@ def _system(source: str, names: dict[str, str], configs: dict[str, dict[str, Any
 
 
 def _facts(settings: AblateSettings, study: Study, store: Store) -> list[str]:
-    decode = settings.decode
     return [
         f"{store.header.corpus}, split {study.split}",
         f"{len(study.references):,} utterances, {study.words:,} words",
         f"{len(study.conditions)} conditions",
         f"noise seeds {', '.join(map(str, settings.seed))}",
-        f"{decode.method} search" + ("" if decode.method == "greedy" else f", beam {decode.beam}"),
+        settings.decode.summary,
         "rates averaged over utterances" if settings.per_utterance else "errors pooled",
     ]

@@ -12,7 +12,7 @@ from avalign.data.conditions import Condition, Sound
 from avalign.data.example import Example
 from avalign.data.stimuli import Stimuli
 from avalign.data.video_conditions import ABSENT, frame_step_s
-from avalign.errors import TextError
+from avalign.errors import TextError, UsageError
 from avalign.files import read_text, replacing, write_text
 from avalign.media.encode import write_video
 from avalign.progress import console, with_progress
@@ -33,6 +33,8 @@ def set_name(draw: Condition) -> str:
 
 def export_test_sets(stimuli: Stimuli, draws: Sequence[Condition], folder: Path) -> None:
     """Each sound and each video is written once, and a manifest per test set pairs them."""
+    if stimuli.store.header.has_features:
+        raise UsageError(f"{stimuli.store.folder}: holds features, so it has no video to export")
     sounds = list(dict.fromkeys(draw.sound for draw in draws))
     videos = list(dict.fromkeys(draw.video for draw in draws))
     for entry in with_progress(stimuli.prepared, "Exporting"):

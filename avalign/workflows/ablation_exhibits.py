@@ -111,7 +111,7 @@ def _clip(stimuli: Stimuli, number: int, draw: Condition) -> PlayableClip:
     example = stimuli.example(entry, draw)
     sound = example.sound * (_PLAYBACK_PEAK / max(np.abs(example.sound).max(), 1e-6))
     with tempfile.TemporaryDirectory() as scratch:
-        if not len(example.lips):
+        if not len(example.lips) or example.lips.has_features:
             write_sound(path := Path(scratch, "clip.mp3"), sound)
             return PlayableClip(entry.id, number, path.read_bytes(), "audio/mpeg")
         pictures, fps = constant_rate(example)

@@ -15,15 +15,16 @@ from avalign.data.noise_types import load_noises
 from avalign.data.store import TRAINING_SPLITS, Entry, Store
 from avalign.errors import StoreError, UsageError
 from avalign.files import write_json
-from avalign.models.folder import ModelCard
+from avalign.models.folder import BACKBONE_FILE, CARD_FILE, WEIGHTS_FILE, ModelCard
 from avalign.progress import console
 from avalign.records import Skipped
 from avalign.text.normaliser import NORMALISER
 from avalign.timeline import SAMPLE_RATE, Seconds
+from avalign.training.averaging import SNAPSHOT_FOLDER
 from avalign.training.budget import Budget
 from avalign.training.feed import Feed
-from avalign.training.keeper import Keeper
-from avalign.training.loop import fit
+from avalign.training.keeper import CHECKPOINT_FILE, Keeper
+from avalign.training.loop import LOG_FOLDER, fit
 from avalign.training.module import TrainingModule
 from avalign.training.plan import Plan
 from avalign.training.ranks import node_rank, on_each_device, uses_gpu
@@ -31,8 +32,11 @@ from avalign.training.selection import select
 from avalign.training.settings import TrainSettings
 from avalign.training.validation import ValidationSet
 from avalign.workflows.output_folder import claimed, remove
-from avalign.workflows.run_folder import REPORT_FILE, WORKING_FILES, start_or_resume
+from avalign.workflows.run_folder import REPORT_FILE, start_or_resume
 from avalign.workflows.starting_point import architecture_for, starting_point
+
+_WORKING_FILES = (CHECKPOINT_FILE, SNAPSHOT_FOLDER)
+_OWN_FILES = (CARD_FILE, WEIGHTS_FILE, BACKBONE_FILE, *_WORKING_FILES, LOG_FOLDER)
 
 
 @dataclass(frozen=True)
@@ -59,13 +63,13 @@ def train(settings: TrainSettings) -> TrainReport:
     if node_rank(settings.trainer) > 0:
         return _report_of(settings) if finished else on_each_device(course.fit, settings.trainer)
     with claimed(out):
-        start_or_resume(settings, course.data_fingerprint())
+        start_or_resume(settings, course.data_fingerprint(), _OWN_FILES)
         if (out / REPORT_FILE).exists():
             console.print(f"{out} has already finished training.")
             return _report_of(settings)
         report = on_each_device(course.fit, settings.trainer)
         write_json(out / REPORT_FILE, asdict(report))
-        remove(out, WORKING_FILES)
+        remove(out, _WORKING_FILES)
     return report
 
 

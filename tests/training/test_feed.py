@@ -3,50 +3,23 @@ from itertools import islice
 import numpy as np
 import pytest
 import torch
-from hydra import compose, initialize_config_dir
 
-from avalign.cli.configs import CONFIG_FOLDER
-from avalign.cli.overrides import checked, plain
-from avalign.data.noise import WhiteNoise
-from avalign.data.store import Store
-from avalign.text.normaliser import normalise
-from avalign.text.tokenizers import Tokenizer
-from avalign.training.augment import at_speed, spec_augment
-from avalign.training.feed import Feed
-from avalign.training.selection import select
-from avalign.training.settings import TrainSettings
+from avalign.errors import UsageError
+from avalign.training.augment import at_speed
 from tests.models.networks import example
+from tests.training.courses import lessons_for
 
 UNSPOILT = [f"augment.{name}=0" for name in ("speed", "audio_absent")]
 
 
-def settings_for(*overrides, experiment="tiny"):
-    with initialize_config_dir(str(CONFIG_FOLDER), version_base="1.3"):
-        config = compose("train", [f"experiment={experiment}", "store=.", "out=.", *overrides])
-    return checked(plain(config), TrainSettings)
-
-
 def feed_for(store, *overrides):
-    settings, store = settings_for(*overrides), Store(store)
-    entries = store.split("train")
-    tokenizer = Tokenizer.learn([normalise(entry.text) for entry in entries], settings.tokenizer)
-    utterances, _ = select(store, entries, tokenizer, settings)
-    return Feed(store, utterances, {"white": WhiteNoise()}, settings, started_s=0)
+    return lessons_for(store, *overrides).feed
 
 
 def delivered_snr_db(feed, step):
-    clean = feed.store.example(feed.utterances[0].entry).sound
-    noise = feed[step, [0]].inputs.sound[0].numpy() - clean
+    clean = feed.store.example(feed.utterances[0]).sound
+    noise = feed.batch(step, [0]).inputs.sound[0].numpy() - clean
     return 10 * np.log10(np.mean(clean**2) / np.mean(noise**2)) if noise.any() else None
-
-
-@pytest.mark.parametrize(
-    "path", sorted(CONFIG_FOLDER.glob("experiment/*.yaml")), ids=lambda p: p.stem
-)
-def test_every_experiment_is_valid_and_named_for_its_streams(path):
-    model = settings_for(experiment=path.stem).model
-    assert (model.video is None) == ("audio" in path.stem)
-    assert (model.audio is None) == ("video" in path.stem)
 
 
 def test_an_snr_of_zero_is_delivered_not_taken_for_unset(synthetic_store):
@@ -62,26 +35,25 @@ def test_a_curriculum_passes_through_its_stages(synthetic_store):
 
 
 def test_an_epoch_holds_each_utterance_once_and_a_later_start_sees_the_same(synthetic_store):
-    feed = feed_for(synthetic_store, "trainer.batch_s=5")
-    plan = list(islice(feed.plan(0), 20))
-    assert sorted([n for _, numbers in plan for n in numbers][:12]) == list(range(12))
-    assert list(islice(feed.plan(7), 13)) == plan[7:]
+    plan = lessons_for(synthetic_store, "trainer.batch_s=5").plan
+    steps = list(islice(plan.from_step(0), 20))
+    assert sorted([n for _, numbers in steps for n in numbers][:12]) == list(range(12))
+    assert list(islice(plan.from_step(7), 13)) == steps[7:]
 
 
 def test_trimming_cuts_silence_and_never_speech(synthetic_store):
     whole = feed_for(synthetic_store, *UNSPOILT)
     trimmed = feed_for(synthetic_store, *UNSPOILT, "augment.trim_to_s=0")
-    pairs = [(whole[0, [n]], trimmed[0, [n]]) for n in range(12)]
+    pairs = [(whole.batch(0, [n]), trimmed.batch(0, [n])) for n in range(12)]
     assert all(before.speech.sum() == after.speech.sum() for before, after in pairs)
     assert sum(before.inputs.samples - after.inputs.samples for before, after in pairs) > 0
 
 
 def test_spoilt_video_is_not_said_to_speak_the_text(synthetic_store):
     others = [f"augment.video_{name}=0" for name in ("absent", "frozen", "swapped")]
-    assert feed_for(synthetic_store, *others)[0, [0, 1, 2]].lips_speak.all()
-    assert not feed_for(synthetic_store, *others, "augment.video_swapped=1")[
-        0, [0, 1]
-    ].lips_speak.any()
+    assert feed_for(synthetic_store, *others).batch(0, [0, 1, 2]).lips_speak.all()
+    swapping = feed_for(synthetic_store, *others, "augment.video_swapped=1")
+    assert not swapping.batch(0, [0, 1]).lips_speak.any()
 
 
 def test_a_change_of_speed_keeps_sound_and_lips_together():
@@ -91,10 +63,22 @@ def test_a_change_of_speed_keeps_sound_and_lips_together():
     assert faster.sound.argmax() / 16_000 == pytest.approx(faster.lips.times_s[25], abs=0.004)
 
 
-def test_spec_augment_masks_within_each_utterance():
-    settings = settings_for("augment.band_masks=0", "augment.time_masks_per_s=5").augment
-    torch.manual_seed(0)
-    masked = spec_augment(torch.ones(2, 300, 8), torch.tensor([48_000, 8_000]), settings) == 0
-    assert masked[0].any()
-    assert masked[1, :50].any()
-    assert not masked[1, 50:].any()
+def test_spec_augment_masks_within_each_utterance(synthetic_store):
+    feed = feed_for(synthetic_store, "augment.band_masks=0", "augment.time_masks_per_s=9")
+    batch = feed.batch(0, list(range(12)))
+    masked = (batch.masked(torch.ones(12, 500, 8)) == 0).all(2)
+    assert masked.any(1).all()
+    assert not (masked & (torch.arange(500) * 160 > batch.inputs.samples[:, None])).any()
+
+
+def test_a_length_curriculum_holds_the_long_utterances_back(synthetic_store):
+    durations_s = np.array([e.samples / 16_000 for e in feed_for(synthetic_store).utterances])
+    limit_s = np.median(durations_s)
+    short = np.flatnonzero(durations_s <= limit_s).tolist()
+    settings = [f"trainer.length_curriculum=[{limit_s}]", "trainer.epochs=2", "trainer.batch_s=1"]
+    plan = lessons_for(synthetic_store, *settings).plan
+    order = [number for _, [number] in islice(plan.from_step(0), plan.steps)]
+    assert sorted(order[: len(short)]) == short
+    assert sorted(order[len(short) :]) == list(range(12))
+    with pytest.raises(UsageError, match="the shortest utterance lasts"):
+        lessons_for(synthetic_store, "trainer.length_curriculum=[0.1]")

@@ -3,7 +3,7 @@ from itertools import groupby, product
 import pytest
 import torch
 
-from avalign.training.losses import action_unit_loss, anchoring_penalties, penalised_ctc
+from avalign.training.losses import action_unit_errors, anchoring_penalties, penalised_ctc
 from avalign.training.settings import LossSettings
 
 
@@ -21,7 +21,7 @@ def test_penalised_ctc_and_its_gradient_match_a_sum_over_every_path(seed):
         for path in product(range(3), repeat=frames)
         if [token for token, _ in groupby(path) if token] == text
     ]
-    expected = -torch.stack(paths).logsumexp(0) / len(text)
+    expected = -torch.stack(paths).logsumexp(0)
     torch.testing.assert_close(loss, expected)
     torch.testing.assert_close(*(torch.autograd.grad(each, logits) for each in (loss, expected)))
 
@@ -36,7 +36,7 @@ def test_letters_pay_in_silence_and_blanks_pay_in_speech():
 def test_the_action_unit_loss_counts_only_known_targets_of_seen_frames():
     predicted = torch.full((1, 3, 2), 0.5, requires_grad=True)
     targets = torch.tensor([[[0.0, 1.0], [torch.nan, torch.nan], [9.0, 9.0]]])
-    loss = action_unit_loss(predicted, targets, torch.tensor([[True, True, False]]))
+    loss = action_unit_errors(predicted, targets, torch.tensor([[True, True, False]]))
     loss.backward()
-    assert loss.item() == 0.25
+    assert loss.item() == 0.5
     assert not predicted.grad[0, 1:].any()

@@ -13,7 +13,7 @@ def test_muon_follows_pytorchs_muon_and_adamw():
     theirs, start = copy.deepcopy(ours), copy.deepcopy(ours)
     groups = [
         {"params": [layer.bias for layer in ours], "weight_decay": 0.0},
-        {"params": [layer.weight for layer in ours], "weight_decay": 0.1},
+        {"params": [layer.weight for layer in ours], "weight_decay": 0.1, "muon": True},
     ]
     matrices, biases = [layer.weight for layer in theirs], [layer.bias for layer in theirs]
     optimisers = [

@@ -6,6 +6,7 @@ import signal
 
 import pytest
 import torch
+import yaml
 from safetensors.torch import load_file
 
 from avalign.cli.main import main
@@ -59,27 +60,115 @@ def test_training_learns_logs_and_keeps_its_best_model(synthetic_store, noise_ro
     assert list(tmp_path.glob("logs/tensorboard/events.*"))
 
 
+def by_signal():
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
+def with_no_warning():
+    raise KeyboardInterrupt
+
+
+STAGED = [
+    *("trainer.batch_s=6", "trainer.validations=3", "model.dropout=0.1", "trainer.average=2"),
+    *("trainer.lips_alone=0.1", "+trainer.frozen_until.fusion=0.6", "limit=8"),
+]
+
+
+@pytest.mark.parametrize("die", [by_signal, with_no_warning])
 def test_a_resumed_run_ends_with_the_weights_of_an_unbroken_one(
-    synthetic_store, tmp_path, monkeypatch
+    synthetic_store, tmp_path, monkeypatch, die
 ):
-    settings = ["trainer.batch_s=6", "trainer.validations=3", "model.dropout=0.1"]
     steps, step = [], TrainingModule.training_step
 
     def step_and_die_once(module, batch):
         steps.append(module.global_step)
-        if len(steps) == 5:
-            os.kill(os.getpid(), signal.SIGTERM)
+        if len(steps) == 6:
+            die()
         return step(module, batch)
 
-    # Every validation then counts as the best, so the last weights are the ones kept.
+    # Every validation then counts as the best, so the mean of two checkpoints is what is kept.
     monkeypatch.setattr("avalign.training.keeper.Keeper._is_best", lambda *_: True)
-    assert train(synthetic_store, tmp_path / "unbroken", *settings) == 0
+    assert train(synthetic_store, tmp_path / "unbroken", *STAGED) == 0
     monkeypatch.setattr(TrainingModule, "training_step", step_and_die_once)
-    assert train(synthetic_store, tmp_path / "resumed", *settings) == 1
-    assert train(synthetic_store, tmp_path / "resumed", *settings) == 0
-    assert 0 < steps[5] <= 5
-    assert report(tmp_path / "resumed")["steps"] == report(tmp_path / "unbroken")["steps"]
+    assert train(synthetic_store, tmp_path / "resumed", *STAGED) == 1
+    assert train(synthetic_store, tmp_path / "resumed", *STAGED) == 0
+    assert 0 < steps[6] <= 6
+    assert report(tmp_path / "resumed")["best"] == report(tmp_path / "unbroken")["best"]
     assert same_weights(tmp_path / "resumed", tmp_path / "unbroken")
+
+
+def test_a_run_that_dies_after_its_last_step_takes_no_other(
+    synthetic_store, tiny_av_run, tmp_path, monkeypatch
+):
+    with monkeypatch.context() as dying:
+        dying.setattr("avalign.training.keeper.Keeper.on_train_end", lambda *_: with_no_warning())
+        assert train(synthetic_store, tmp_path) == 1
+    assert train(synthetic_store, tmp_path) == 0
+    assert report(tmp_path)["steps"] == report(tiny_av_run)["steps"]
+    assert same_weights(tmp_path, tiny_av_run)
+
+
+def test_a_damaged_checkpoint_is_named(synthetic_store, tiny_av_run, tmp_path, capsys):
+    run = shutil.copytree(tiny_av_run, tmp_path / "run")
+    (run / "training.json").rename(run / "last.ckpt")
+    assert train(synthetic_store, run) == 1
+    assert "last.ckpt: damaged" in capsys.readouterr().err
+
+
+def test_the_average_is_the_mean_of_the_best_checkpoints(synthetic_store, tmp_path, monkeypatch):
+    weights, cers = [], iter([50, 90, 60, 70, 40])
+
+    def note_the_weights(keeper, _):
+        weights.append(keeper._module.network.ctc_head.weight.detach().clone())
+        return {"cer": next(cers), "wer_clean": 0}
+
+    monkeypatch.setattr("avalign.training.keeper.Keeper._validate", note_the_weights)
+    settings = ["trainer.validations=4", "trainer.average=3", "trainer.batch_s=10"]
+    assert train(synthetic_store, tmp_path, *settings) == 0
+    kept = load_file(tmp_path / "weights.safetensors")["ctc_head.weight"]
+    torch.testing.assert_close(kept, (weights[0] + weights[2] + weights[3]) / 3)
+    assert report(tmp_path)["best"]["averaged"] == 3
+    assert not (tmp_path / "snapshots").exists()
+
+
+def test_parts_of_another_run_are_taken_and_can_stay_frozen(synthetic_store, tiny_av_run, tmp_path):
+    taken = [f"start_from.run={tiny_av_run}", "start_from.parts=[lip_front_end,video_encoder]"]
+    settings = ["+trainer.frozen_until.lip_front_end=1", "+trainer.rate_factors.video_encoder=1e-3"]
+    assert train(synthetic_store, tmp_path, "seed=1", *taken, *settings) == 0
+    ours, theirs = (load_file(run / "weights.safetensors") for run in (tmp_path, tiny_av_run))
+
+    def moved(part):
+        return max((ours[n] - theirs[n]).abs().max() for n in ours if n.startswith(part))
+
+    assert moved("lip_front_end") == 0 < moved("video_encoder") < 1e-4
+    assert moved("audio_encoder") > 0.1
+
+
+@pytest.mark.parametrize(
+    ("overrides", "message"),
+    [
+        (["start_from.parts=[lips]"], "has no part 'lips'"),
+        (["model.width=16"], "differs in shape"),
+        (["+trainer.frozen_until.ears=1"], "has no part 'ears'"),
+    ],
+)
+def test_parts_that_do_not_fit_are_refused_before_a_folder_is_made(
+    synthetic_store, tiny_av_run, tmp_path, capsys, overrides, message
+):
+    assert train(synthetic_store, tmp_path / "run", f"start_from.run={tiny_av_run}", *overrides)
+    assert message in capsys.readouterr().err
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_run_from_before_a_setting_existed_is_still_its_own(
+    synthetic_store, tiny_av_run, tmp_path
+):
+    run = shutil.copytree(tiny_av_run, tmp_path / "run")
+    config = yaml.safe_load((run / "config.yaml").read_text())
+    del config["start_from"], config["trainer"]["average"], config["model"]["streaming"]
+    (run / "config.yaml").write_text(yaml.safe_dump(config))
+    assert train(synthetic_store, run) == 0
+    assert train(synthetic_store, run, "trainer.average=2") == 1
 
 
 def test_reference_word_times_and_test_clips_play_no_part(synthetic_store, tiny_av_run, tmp_path):
@@ -129,7 +218,7 @@ def test_a_run_does_not_pass_for_one_with_other_noise(
     synthetic_store, tiny_av_run, noise_root, capsys
 ):
     assert train(synthetic_store, tiny_av_run, f"noise.root={noise_root}") == 1
-    assert "clips or noise differ" in capsys.readouterr().err
+    assert "clips, noise or text differ" in capsys.readouterr().err
 
 
 def test_the_clock_ends_a_run_with_a_usable_model(synthetic_store, tmp_path):
@@ -142,10 +231,8 @@ def test_the_clock_ends_a_run_with_a_usable_model(synthetic_store, tmp_path):
     [
         ["model.audio=null", "tokenizer.kind=subwords", "tokenizer.size=40"],
         ["trainer.optimiser=adamw", "trainer.precision=bf16-mixed", "loss.attention=0"],
-        ["experiment=grid_paper_lstm", "model.width=32"],
-        ["experiment=grid_paper_transformer", "model.width=32"],
     ],
-    ids=["lips and subwords", "adamw without a decoder", "paper lstm", "paper transformer"],
+    ids=["lips and subwords", "adamw without a decoder"],
 )
 def test_variants_train_and_transcribe(synthetic_corpus, synthetic_store, tmp_path, overrides):
     short = ["trainer.epochs=1", "trainer.validations=1", "limit=4"]

@@ -1,6 +1,6 @@
 """One live stream through a streaming network: its whole state, and who waits for whom."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import torch
 from torch import Tensor
@@ -22,9 +22,9 @@ class LiveState:
     """The time of the latest picture, with or without a face."""
     waiting: Stream | None = None
     """Audio frames whose pictures have yet to come."""
-    hearing: Hearing = Hearing()
-    seeing: Seeing = Seeing()
-    fusing: Fusing = Fusing()
+    hearing: Hearing = field(default_factory=Hearing)
+    seeing: Seeing = field(default_factory=Seeing)
+    fusing: Fusing = field(default_factory=Fusing)
 
 
 @torch.inference_mode()

@@ -5,7 +5,7 @@ offline use pass a whole utterance as one chunk, so a live stream is computed by
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import torch
@@ -34,7 +34,7 @@ from avalign.timeline import SAMPLE_RATE, Seconds
 class Hearing:
     frames: int = 0
     """How many have entered the encoder."""
-    front_end: SoundState = SoundState()
+    front_end: SoundState = field(default_factory=SoundState)
     encoder: GridState = ()
 
 

@@ -1,0 +1,101 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from avalign.data.collation import collate
+from avalign.data.example import Example, Lips
+from avalign.face.mouths import extract_mouths
+from avalign.face.settings import CropSettings
+from avalign.inference.live_trained import TrainedEngine, can_stream
+from avalign.inference.search import DecodeSettings
+from avalign.inference.trained import TrainedRecogniser
+from avalign.media.encode import write_video
+from avalign.media.video import read_frames
+from avalign.models.folder import ModelCard, save_model
+from avalign.text.tokenizers import Tokenizer
+from tests.models.networks import STREAMING, example, network
+
+CROP = CropSettings("fixed", 16)
+TOKENIZER = Tokenizer(("<blank>", "▁", *"abcde"), (), closes_words=True)
+
+
+def recogniser(folder, **changes):
+    """By way of a model folder."""
+    model = network(**changes)
+    # An untrained network has favourite tokens, and the separator may not be among them.
+    usual = model.ctc_log_probs(model(collate([example(2.0)], model.settings.video)))[0].mean(0)
+    model.ctc_head.bias.data -= usual.detach()
+    save_model(folder, ModelCard(model.settings, TOKENIZER, CROP, "any", True, 3.0), model)
+    return TrainedRecogniser.load(folder, torch.device("cpu"))
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    return recogniser(tmp_path_factory.mktemp("model"), **STREAMING)
+
+
+@pytest.fixture(scope="module")
+def film(tmp_path_factory):
+    """Its frames, and the example that a store would hold."""
+    path, clip = tmp_path_factory.mktemp("film") / "film.mkv", example(4.5, fps=30)
+    write_video(path, clip.lips.crops, fps=30)
+    mouths = extract_mouths(path, CROP)
+    lips = Lips(mouths.times_s, mouths.crops, mouths.found, mouths.action_units)
+    return list(read_frames(path)), Example(clip.sound, lips)
+
+
+def updates(engine, frames, sound, chunk):
+    waiting = list(frames)
+    for start in range(0, len(sound), chunk):
+        while waiting and waiting[0].time_s <= (start + chunk) / 16_000:
+            engine.see(waiting.pop(0))
+        yield engine.hear(sound[start : start + chunk])
+    yield engine.flush()
+
+
+def assert_as_offline(results, model, clip):
+    [(text, emissions)] = model.recognise_batch([clip], DecodeSettings("greedy"))
+    settled = np.concatenate([update.settled.log_probs for update in results])
+    np.testing.assert_allclose(settled, emissions.log_probs, atol=1e-4, rtol=0)
+    assert len(text.split()) > 1
+    assert [word.text for update in results for word in update.final] == text.split()
+
+
+def test_only_a_streaming_model_can_stream(model, tmp_path):
+    assert can_stream(model)
+    assert not can_stream(recogniser(tmp_path))
+
+
+@pytest.mark.parametrize("chunk", [777, 8000, 10**6])
+def test_live_frames_and_words_are_the_offline_ones(model, film, chunk):
+    frames, clip = film
+    assert_as_offline(list(updates(TrainedEngine(model), frames, clip.sound, chunk)), model, clip)
+
+
+def test_a_stream_without_pictures_is_heard(model, film):
+    clip = replace(film[1], lips=Lips.absent())
+    assert_as_offline(list(updates(TrainedEngine(model), [], clip.sound, 8000)), model, clip)
+
+
+def test_pictures_with_impossible_times_are_passed_over(model, film):
+    (frames, clip), engine = film, TrainedEngine(model)
+    engine.see(replace(frames[5], time_s=9000.0))
+    repeated = [*frames[:30], *frames[10:]]
+    assert_as_offline(list(updates(engine, repeated, clip.sound, 8000)), model, clip)
+
+
+def test_frames_come_out_with_the_reported_latency(model, film):
+    (frames, clip), engine = film, TrainedEngine(model)
+    results = list(updates(engine, frames, clip.sound[:16_000], 160))[:-1]
+    heard_s = [(n + 1) / 100 for n, each in enumerate(results) for _ in each.settled.log_probs]
+    behind_s = np.array(heard_s) - (np.arange(len(heard_s)) + 0.5) * 0.03
+    assert len(behind_s) > 20
+    assert behind_s.min() >= engine.latency_s - 1e-6
+    assert behind_s.max() <= engine.latency_s + 0.01
+
+
+def test_an_empty_stream_has_no_words(model):
+    engine = TrainedEngine(model)
+    assert engine.hear(np.zeros(0, np.float32)).final == engine.flush().final == ()

@@ -14,8 +14,10 @@ from avalign.text.languages import LANGUAGES, language
 if TYPE_CHECKING:
     from avalign.workflows.timing import FileSettings
 
+AddOption = Callable[..., argparse.Action]
 
-def add_file_options(parser: argparse.ArgumentParser) -> None:
+
+def add_model_options(parser: argparse.ArgumentParser) -> AddOption:
     model = parser.add_argument_group("model").add_argument
     model(
         "--model",
@@ -30,14 +32,34 @@ def add_file_options(parser: argparse.ArgumentParser) -> None:
         help=f"picks number words, sentence rules and the default model: {', '.join(LANGUAGES)}",
     )
     model("--device", default="auto", help="auto (the default), cpu, cuda, cuda:1 and so on")
+    return model
 
+
+def add_corrector_option(add: AddOption) -> None:
+    add(
+        "--corrector",
+        metavar="RUN|HUB_ID",
+        help="a text corrector, which mends the recognised words and adds case and punctuation",
+    )
+
+
+def add_recording_options(parser: argparse.ArgumentParser) -> AddOption:
     media = parser.add_argument_group("recording").add_argument
     number = partial(media, type=_at_least(0), metavar="N")
     number("--audio-track", default=0, help="the audio track to use, from 0")
     number("--channel", help="use only this channel, from 0 (default: the mean of all)")
-    number("--face", help="give the words to this face, from 0 (default: whoever speaks)")
     media("--no-video", action="store_true", help="use the sound only, which is quicker")
+    return media
 
+
+def add_file_options(parser: argparse.ArgumentParser) -> None:
+    add_model_options(parser)
+    add_recording_options(parser)(
+        "--face",
+        type=_at_least(0),
+        metavar="N",
+        help="give the words to this face, from 0 (default: whoever speaks)",
+    )
     folder = parser.add_argument_group("folders").add_argument
     folder("--jobs", type=_at_least(1), default=1, metavar="N", help="files at a time (default: 1)")
     folder(

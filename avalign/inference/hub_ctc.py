@@ -42,16 +42,16 @@ class HubRecogniser:
             )
         if device.type == "cpu":
             speed_up(network, reduce_precision=not exact and has_quick_products())
-        self._network = network.to(device).eval()
-        self._features = read_part(AutoFeatureExtractor, folder)
-        self._frame_samples, outputs = self._measure()
+        self.network = network.to(device).eval()
+        self.features = read_part(AutoFeatureExtractor, folder)
+        self.frame_samples, outputs = self._measure()
         tokenizer = read_part(AutoTokenizer, folder)
         self.vocabulary = read_vocabulary(tokenizer, outputs, network.config.pad_token_id)
 
     def emissions(self, recording: Recording) -> Emissions:
         sound = sound_of(recording, self.name)
-        frame_s = self._frame_samples / SAMPLE_RATE
-        frames = max(len(sound) // self._frame_samples, 1)
+        frame_s = self.frame_samples / SAMPLE_RATE
+        frames = max(len(sound) // self.frame_samples, 1)
         window_s = _WHOLE_S if frames * frame_s <= _WHOLE_S else _WINDOW_S
         windows = plan_windows(frames, round(window_s / frame_s), round(_OVERLAP_S / frame_s))
         return Emissions(stitch(windows, self._listen(sound, windows)), frame_s)
@@ -63,7 +63,7 @@ class HubRecogniser:
         return self.vocabulary.decode(tokens.tolist()), emissions
 
     def _listen(self, sound: Samples, windows: Sequence[range]) -> Iterator[NDArray[np.float32]]:
-        hop, size = self._frame_samples, _WINDOWS_PER_BATCH.get(self._device.type, 1)
+        hop, size = self.frame_samples, _WINDOWS_PER_BATCH.get(self._device.type, 1)
 
         def batch_from(first: int) -> NDArray[np.float32]:
             pieces = [sound[w.start * hop : w.stop * hop] for w in windows[first : first + size]]
@@ -72,27 +72,27 @@ class HubRecogniser:
 
         batches = map(batch_from, with_progress(range(0, len(windows), size), "Listening"))
         in_pairs = self._device.type == "cpu" and len(windows) > 2 and torch.get_num_threads() > 1
-        for log_probs in (two_at_a_time if in_pairs else map)(self._log_probs, batches):
+        for log_probs in (two_at_a_time if in_pairs else map)(self.log_probs, batches):
             yield from log_probs
 
     @torch.inference_mode()
-    def _log_probs(self, batch: NDArray[np.float32]) -> NDArray[np.float32]:
+    def log_probs(self, batch: NDArray[np.float32]) -> NDArray[np.float32]:
         """(windows, samples) to (windows, frames, tokens)."""
-        rate = self._features.sampling_rate
+        rate = self.features.sampling_rate
         if rate != SAMPLE_RATE:
             from scipy.signal import resample_poly
 
             batch = resample_poly(batch, rate, SAMPLE_RATE, axis=1)
-        inputs = self._features(list(batch), sampling_rate=rate, return_tensors="pt")
+        inputs = self.features(list(batch), sampling_rate=rate, return_tensors="pt")
         if "input_values" in inputs:
             inputs.pop("attention_mask", None)  # Waveforms of one length need no padding.
-        logits = self._network(**inputs.to(self._device)).logits
+        logits = self.network(**inputs.to(self._device)).logits
         return logits.log_softmax(dim=-1).cpu().numpy()
 
     def _measure(self) -> tuple[int, int]:
         """Samples per frame, and tokens. Configs state the former in many ways, or wrongly."""
         noise = np.random.default_rng(0).standard_normal((1, 2 * _PROBE_SAMPLES), np.float32)
-        short, long = self._log_probs(noise[:, :_PROBE_SAMPLES]), self._log_probs(noise)
+        short, long = self.log_probs(noise[:, :_PROBE_SAMPLES]), self.log_probs(noise)
         frames = long.shape[1] - short.shape[1]
         if frames <= 0 or _PROBE_SAMPLES % frames:
             raise ModelError(f"{self.name}: has no steady frame rate, so it cannot time words")

@@ -75,7 +75,7 @@ def _is_whole(files: list[str]) -> bool:
     shards = re.search(r"-of-(\d+)", "".join(weights))
     return (
         len(weights) >= (int(shards[1]) if shards else 1)
-        and any(name.endswith("processor_config.json") for name in files)
+        and any(name.endswith(("processor_config.json", "spiece.model")) for name in files)
         and any(name.startswith(("vocab", "tokenizer")) for name in files)
     )
 

@@ -39,12 +39,12 @@ def speed_up(network: Any, *, reduce_precision: bool) -> None:
     for name, parameter in network.named_parameters():
         if parameter.ndim < 2 or ".encoder.layers." not in name:
             parameter.data = parameter.data.clone()
-    base.feature_extractor = _FeatureEncoder(base.feature_extractor.conv_layers, dtype)
+    base.feature_extractor = FeatureEncoder(base.feature_extractor.conv_layers, dtype)
     positions = base.encoder.pos_conv_embed
     positions.conv = _StandIn(Convolution(positions.conv, dtype))
     if reduce_precision:
         for index, layer in enumerate(base.encoder.layers):
-            base.encoder.layers[index] = _TransformerLayer(layer, config.do_stable_layer_norm)
+            base.encoder.layers[index] = TransformerLayer(layer, config.do_stable_layer_norm)
     elif has_x86_kernels():
         # On AMD processors, oneDNN is a quarter quicker than the MKL behind `nn.Linear`.
         for name, part in list(base.encoder.named_modules()):
@@ -52,7 +52,7 @@ def speed_up(network: Any, *, reduce_precision: bool) -> None:
                 base.encoder.set_submodule(name, _StandIn(Product(part.weight, part.bias, dtype)))
 
 
-class _FeatureEncoder(nn.Module):
+class FeatureEncoder(nn.Module):
     """The strided convolutions over the waveform, a short tile at a time."""
 
     def __init__(self, layers: Any, dtype: torch.dtype) -> None:
@@ -67,15 +67,16 @@ class _FeatureEncoder(nn.Module):
 
     def forward(self, sounds: Tensor) -> Tensor:
         """(batch, samples) to (batch, features, frames)."""
-        return torch.stack([self._encode(sound) for sound in sounds]).float().mT
+        return torch.stack([self.encode(sound) for sound in sounds]).float().mT
 
-    def _encode(self, sound: Tensor) -> Tensor:
+    def encode(self, sound: Tensor, skip: int = 0) -> Tensor:
+        """(frames, features), but for the first `skip` frames. All the sound sets the scale."""
         conv, norm = self.first.conv, self.first.layer_norm
         patches = sound.unfold(0, conv.kernel_size[0], conv.stride[0]).contiguous()
         weight, bias = conv.weight[:, 0], conv.bias
         if isinstance(norm, nn.GroupNorm):
             (weight, bias), norm = _fold_group_norm(patches, weight, norm), nn.Identity()
-        tiles = []
+        tiles, patches = [], patches[skip * self._hop :]
         for start in range(0, len(patches) - self._reach + 1, _TILE_FRAMES * self._hop):
             tile = patches[start : start + (_TILE_FRAMES - 1) * self._hop + self._reach]
             # In float32, or rounding would drown the quiet high frequencies.
@@ -121,7 +122,7 @@ class _StandIn(nn.Module):
         return self._function(hidden).float()
 
 
-class _TransformerLayer(nn.Module):
+class TransformerLayer(nn.Module):
     """Products in 8 bits or bfloat16; the residual stream and its norms stay in float32."""
 
     def __init__(self, layer: Any, norm_first: bool) -> None:
@@ -143,16 +144,19 @@ class _TransformerLayer(nn.Module):
         self._widen = CentredInt8Product(widen.weight, widen.bias)
         self._narrow = AfterGeluInt8Product(narrow.weight, narrow.bias)
 
-    def forward(self, hidden: Tensor, **_: object) -> Tensor:
+    def forward(self, hidden: Tensor, skip: int = 0, **_: object) -> Tensor:
+        """The first `skip` frames are attended to, and get no output of their own."""
         if self._norm_first:
-            hidden = hidden + self._attend(self.norm(hidden))
+            hidden = hidden[:, skip:] + self._attend(self.norm(hidden), skip)
             return hidden + self._feed_forward(self.final_norm(hidden))
-        hidden = self.norm(hidden + self._attend(hidden))
+        hidden = self.norm(hidden[:, skip:] + self._attend(hidden, skip))
         return self.final_norm(hidden + self._feed_forward(hidden))
 
-    def _attend(self, hidden: Tensor) -> Tensor:
+    def _attend(self, hidden: Tensor, skip: int) -> Tensor:
         parts = self._project(hidden).unflatten(-1, (3, self._heads, -1)).permute(0, 2, 3, 1, 4)
-        return self._mix(torch.stack([_attend_head_by_head(*window) for window in parts]))
+        return self._mix(
+            torch.stack([_attend_head_by_head(q[:, skip:], k, v) for q, k, v in parts])
+        )
 
     def _feed_forward(self, hidden: Tensor) -> Tensor:
         return self._narrow(functional.gelu(self._widen(hidden)))

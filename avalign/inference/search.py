@@ -13,6 +13,7 @@ from avalign.errors import ModelError
 from avalign.models.attention_scorer import AttentionScorer
 from avalign.models.network import Decoder
 from avalign.models.streams import Stream
+from avalign.text.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True)
@@ -22,9 +23,17 @@ class DecodeSettings:
     ctc_weight: Annotated[float, Field(ge=0, le=1)] = 0.5
     """For `joint`; the attention decoder has the rest."""
 
+    @property
+    def summary(self) -> str:
+        return f"{self.method} search" + ("" if self.method == "greedy" else f", beam {self.beam}")
+
 
 def best_texts(
-    decoder: Decoder | None, fused: Stream, log_probs: Tensor, settings: DecodeSettings
+    decoder: Decoder | None,
+    fused: Stream,
+    log_probs: Tensor,
+    settings: DecodeSettings,
+    vocabulary: Vocabulary | None = None,
 ) -> list[list[int]]:
     """Each utterance's tokens. For a model without a decoder, `joint` is CTC beam search."""
     lengths = fused.mask.sum(1)

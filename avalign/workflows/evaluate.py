@@ -9,7 +9,7 @@ from typing import Annotated, TextIO
 
 from pydantic import PositiveInt, TypeAdapter
 
-from avalign.data.conditions import Condition
+from avalign.data.conditions import Condition, possible_conditions
 from avalign.data.noise_bank import NoiseBank
 from avalign.data.stimuli import Stimuli
 from avalign.data.store import Store
@@ -74,7 +74,8 @@ class Bench:
         store, noise = Store(settings.store), settings.noise
         noises = NoiseBank(noise.root, noise.types if noise.adds_noise else [], store)
         self.stimuli = Stimuli(store, settings.split, noises, settings.limit)
-        self.conditions = plan_study(noise, settings.video, noises.names)
+        planned = plan_study(noise, settings.video, noises.names)
+        self.conditions = possible_conditions(planned, store, asked_for=bool(settings.video))
         self.draws = [draw for each in self.conditions for draw in each.draws(settings.seed)]
         self._scores: list[Scores] = []
         self._hypotheses: TextIO
@@ -91,8 +92,8 @@ class Bench:
         if isinstance(model, TrainedRecogniser):
             if self.settings.decode.method == "attention" and not model.network.decoder:
                 raise ModelError(f"{source}: has no attention decoder; use decode=joint or greedy")
-            if model.reads_lips and not self.settings.allow_other_crops:
-                _check_crops(model, self.stimuli.store)
+            if model.reads_lips:
+                check_crops(model, self.stimuli.store, allow_other=self.settings.allow_other_crops)
         return model
 
     @contextmanager
@@ -166,9 +167,15 @@ class Bench:
             self._hypotheses.write(json.dumps(line, ensure_ascii=False) + "\n")
 
 
-def _check_crops(model: TrainedRecogniser, store: Store) -> None:
+def check_crops(model: TrainedRecogniser, store: Store, *, allow_other: bool = False) -> None:
     learnt, stored = model.card.crop, store.header.crop
-    if (learnt.detector, learnt.box) != (stored.detector, stored.box) or learnt.size > stored.size:
+    if "features" in (learnt.detector, stored.detector) and learnt != stored:
+        raise StoreError(
+            f"{store.folder}: holds {stored}, but {model.name} learnt from {learnt}; "
+            "visual features suit only a model that learnt from the same kind"
+        )
+    is_other = (learnt.detector, learnt.box) != (stored.detector, stored.box)
+    if (is_other or learnt.size > stored.size) and not allow_other:
         raise StoreError(
             f"{store.folder}: was cropped with {stored}, but {model.name} learnt from "
             f"{learnt}; prepare a store to match, or insist with allow_other_crops=true"

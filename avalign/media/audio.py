@@ -3,8 +3,7 @@
 import re
 import tempfile
 import weakref
-from collections.abc import Iterable, Iterator
-from itertools import chain, groupby
+from collections.abc import Iterator
 from pathlib import Path
 
 import av
@@ -22,6 +21,7 @@ from avalign.timeline import SAMPLE_RATE, Seconds
 _BYTES_PER_SAMPLE = 4
 _IN_MEMORY_BYTES = 64 << 20
 _SHORTFALL_S = 0.5
+_BLOCK_SAMPLES = 65_536
 # A writer that can't seek back leaves a size near 2 or 4 GB in a WAV or AVI header.
 _UNKNOWN_RIFF_BYTES = 0x7FFF0000
 
@@ -57,6 +57,84 @@ class Sound:
         return self._length / self.sample_rate
 
 
+class MonoResampler:
+    """Frames of any kind in, and blocks of at most `block_samples` mono samples out."""
+
+    def __init__(self, channel: int | None, sample_rate: int, block_samples: int) -> None:
+        self._channel, self._sample_rate, self._block_samples = channel, sample_rate, block_samples
+        self._written = 0
+        self._graph: Graph | None = None
+        self._kind: tuple[int, str, str] | None = None
+
+    @property
+    def written_s(self) -> Seconds:
+        return self._written / self._sample_rate
+
+    def push(self, frame: AudioFrame) -> Iterator[NDArray[np.float32]]:
+        kind = (frame.sample_rate, frame.format.name, frame.layout.name)
+        # A broadcast can change its rate or channels midway, and a filter graph cannot.
+        if self._graph is None or kind != self._kind:
+            yield from self.flush()
+            self._graph, self._kind = self._make_graph(frame), kind
+        yield from self._filter(self._graph, frame)
+
+    def flush(self) -> Iterator[NDArray[np.float32]]:
+        graph, self._graph = self._graph, None
+        if graph is not None:
+            yield from self._filter(graph, None)
+
+    def _filter(self, graph: Graph, frame: AudioFrame | None) -> Iterator[NDArray[np.float32]]:
+        graph.push(frame)
+        while True:
+            try:
+                block = graph.pull().to_ndarray()[0]
+            except (av.BlockingIOError, av.EOFError):
+                return
+            self._written += len(block)
+            yield np.nan_to_num(block, posinf=0.0, neginf=0.0)
+
+    def _make_graph(self, first: AudioFrame) -> Graph:
+        channels = range(first.layout.nb_channels) if self._channel is None else [self._channel]
+        clock = f"async=1:min_hard_comp=0.01:first_pts={round(self.written_s * first.sample_rate)}"
+        graph = Graph()
+        graph.link_nodes(
+            graph.add_abuffer(
+                sample_rate=first.sample_rate,
+                format=first.format.name,
+                layout=first.layout.name,
+                time_base=first.time_base,
+            ),
+            # "<" makes the gains sum to 1; FFmpeg's own downmix can pass full scale.
+            graph.add("pan", "mono|c0<" + "+".join(f"c{index}" for index in channels)),
+            # async pads or trims wherever the timestamps stray 10 ms from the sample count.
+            graph.add("aresample", f"{self._sample_rate}:osf=flt:{clock}"),
+            graph.add("asetnsamples", f"n={self._block_samples}:pad=0"),
+            graph.add("abuffersink"),
+        ).configure()
+        return graph
+
+
+class SoundDecoder:
+    """One track's packets in, and frames that are timed from the clock's origin out."""
+
+    def __init__(self, stream: AudioStream, origin_s: Seconds) -> None:
+        self.stream = stream
+        self.damage: str | None = None
+        """Why the sound may be incomplete, if it is."""
+        self._origin = round(origin_s / float(stream.time_base or 1))
+
+    def decode(self, packet: av.Packet) -> list[AudioFrame]:
+        try:
+            frames = self.stream.decode(packet)
+        except av.FFmpegError:
+            self.damage = "some of the sound is damaged and could not be decoded"
+            return []
+        for frame in frames:
+            if frame.pts is not None:
+                frame.pts -= self._origin
+        return frames
+
+
 def read_audio(
     path: Path, *, track: int = 0, channel: int | None = None, sample_rate: int = SAMPLE_RATE
 ) -> Sound:
@@ -65,24 +143,44 @@ def read_audio(
     A late start and gaps between packets are filled with silence.
     """
     sound = Sound(sample_rate)
+    resampler = MonoResampler(channel, sample_rate, _BLOCK_SAMPLES)
     with open_media(path) as container:
-        stream = _choose_stream(path, container, track, channel)
-        for block in _to_mono(_decode(container, stream, sound), channel, sample_rate):
-            sound.append(np.nan_to_num(block, posinf=0.0, neginf=0.0))
+        decoder = SoundDecoder(
+            choose_track(path, container, track, channel), clock_origin_s(container)
+        )
+        for block in read_blocks(container, decoder, resampler):
+            sound.append(block)
             if sound.duration_s > MAX_DURATION_S:
                 raise MediaError(f"{path}: longer than the limit of 24 hours; split it first")
-        promised_s = _promised_end_s(container, stream)
-        if sound.duration_s < promised_s - _SHORTFALL_S:
-            sound.damage = f"the sound stops at {sound.duration_s:.1f} s of {promised_s:.1f} s"
-        elif _is_cut_riff(path):
-            sound.damage = f"the file is cut short, and its sound stops at {sound.duration_s:.1f} s"
-    if len(sound) == 0:
-        raise MediaError(f"{path}: its audio track holds no sound that can be decoded")
+        sound.damage = shortfall(path, container, decoder, sound.duration_s)
     return sound
 
 
-def _choose_stream(
-    path: Path, container: InputContainer, track: int, channel: int | None
+def read_blocks(
+    container: InputContainer, decoder: SoundDecoder, resampler: MonoResampler
+) -> Iterator[NDArray[np.float32]]:
+    for packet in container.demux(decoder.stream):
+        for frame in decoder.decode(packet):
+            yield from resampler.push(frame)
+    yield from resampler.flush()
+
+
+def shortfall(
+    path: Path, container: InputContainer, decoder: SoundDecoder, read_s: Seconds
+) -> str | None:
+    """What a file lacked that was read to its end. To lack all sound is an error."""
+    if not read_s:
+        raise MediaError(f"{path}: its audio track holds no sound that can be decoded")
+    promised_s = _promised_end_s(container, decoder.stream)
+    if read_s < promised_s - _SHORTFALL_S:
+        return f"the sound stops at {read_s:.1f} s of {promised_s:.1f} s"
+    if _is_cut_riff(path):
+        return f"the file is cut short, and its sound stops at {read_s:.1f} s"
+    return decoder.damage
+
+
+def choose_track(
+    path: Path | str, container: InputContainer, track: int, channel: int | None
 ) -> AudioStream:
     tracks = container.streams.audio
     if not tracks:
@@ -113,64 +211,3 @@ def _is_cut_riff(path: Path) -> bool:
     with path.open("rb") as file:
         magic, stated_bytes = file.read(4), int.from_bytes(file.read(4), "little")
     return magic == b"RIFF" and 1.01 * path.stat().st_size < stated_bytes < _UNKNOWN_RIFF_BYTES
-
-
-def _decode(container: InputContainer, stream: AudioStream, sound: Sound) -> Iterator[AudioFrame]:
-    """Frames timed from the clock's origin. Undecodable packets are noted on `sound`."""
-    origin = round(clock_origin_s(container) / float(stream.time_base or 1))
-    for packet in container.demux(stream):
-        try:
-            frames = packet.decode()
-        except av.FFmpegError:
-            sound.damage = "some of the sound is damaged and could not be decoded"
-            continue
-        for frame in frames:
-            if frame.pts is not None:
-                frame.pts -= origin
-            yield frame
-
-
-def _to_mono(
-    frames: Iterable[AudioFrame], channel: int | None, sample_rate: int
-) -> Iterator[NDArray[np.float32]]:
-    written = 0
-    # A broadcast can change its rate or channels midway, and a filter graph cannot.
-    for _, alike in groupby(frames, lambda f: (f.sample_rate, f.format.name, f.layout.name)):
-        first = next(alike)
-        graph = _mono_graph(first, channel, sample_rate, start_s=written / sample_rate)
-        for frame in chain([first], alike, [None]):
-            graph.push(frame)
-            for block in _drain(graph):
-                written += len(block)
-                yield block
-
-
-def _mono_graph(
-    first: AudioFrame, channel: int | None, sample_rate: int, start_s: Seconds
-) -> Graph:
-    channels = range(first.layout.nb_channels) if channel is None else [channel]
-    clock = f"async=1:min_hard_comp=0.01:first_pts={round(start_s * first.sample_rate)}"
-    graph = Graph()
-    graph.link_nodes(
-        graph.add_abuffer(
-            sample_rate=first.sample_rate,
-            format=first.format.name,
-            layout=first.layout.name,
-            time_base=first.time_base,
-        ),
-        # "<" makes the gains sum to 1; FFmpeg's own downmix can pass full scale.
-        graph.add("pan", "mono|c0<" + "+".join(f"c{index}" for index in channels)),
-        # async pads or trims wherever the timestamps stray 10 ms from the sample count.
-        graph.add("aresample", f"{sample_rate}:osf=flt:{clock}"),
-        graph.add("asetnsamples", "n=65536:pad=0"),
-        graph.add("abuffersink"),
-    ).configure()
-    return graph
-
-
-def _drain(graph: Graph) -> Iterator[NDArray[np.float32]]:
-    while True:
-        try:
-            yield graph.pull().to_ndarray()[0]
-        except (av.BlockingIOError, av.EOFError):
-            return

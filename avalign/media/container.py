@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from io import RawIOBase
 from pathlib import Path
 
 import av
@@ -26,6 +27,16 @@ _SAFE_OPENING = {
     "format_whitelist": "mov,matroska,avi,mpeg,mpegts,mpegvideo,wav,w64,flac,mp3,ogg,aac,aiff,"
     "nistsphere",
     "protocol_whitelist": "file",
+}
+_LIVE_OPENING = {
+    "format_whitelist": "wav,matroska",
+    "protocol_whitelist": "none",
+    # Their headers say all that is needed, so FFmpeg need not study seconds of packets first.
+    "probesize": "32",
+    "max_probe_packets": "1",
+    # Small WAV packets; and a writer that can't seek back states any length.
+    "max_size": "1024",
+    "ignore_length": "1",
 }
 
 
@@ -69,6 +80,22 @@ def open_media(path: Path) -> Iterator[InputContainer]:
         ) from error
 
 
+@contextmanager
+def open_pipe(pipe: RawIOBase, name: str) -> Iterator[InputContainer]:
+    """As `open_media`, for WAV or Matroska that is still being written, and may never end."""
+    try:
+        with av.open(
+            pipe, "r", container_options=_LIVE_OPENING, metadata_errors="replace"
+        ) as container:
+            _check_picture_size(name, container)
+            yield container
+    except av.FFmpegError as error:
+        raise MediaError(
+            f"{name}: empty, damaged, or neither WAV nor Matroska ({error.strerror}); "
+            "have ffmpeg write to the pipe with -f wav or -f matroska"
+        ) from error
+
+
 def probe(path: Path) -> MediaInfo:
     with open_media(path) as container:
         tracks = container.streams.audio
@@ -103,6 +130,10 @@ def moving_picture(container: InputContainer) -> VideoStream | None:
 def _check_limits(path: Path, container: InputContainer) -> None:
     if (duration_s(container) or 0) > MAX_DURATION_S:
         raise MediaError(f"{path}: longer than the limit of 24 hours; split it first")
+    _check_picture_size(path, container)
+
+
+def _check_picture_size(path: Path | str, container: InputContainer) -> None:
     picture = moving_picture(container)
     if picture and max(picture.width, picture.height) > MAX_SIDE_PIXELS:
         raise MediaError(

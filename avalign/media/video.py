@@ -7,7 +7,6 @@ from pathlib import Path
 
 import av
 import numpy as np
-from av.container import InputContainer
 from av.video.frame import VideoFrame
 from av.video.stream import VideoStream
 from numpy.typing import NDArray
@@ -39,39 +38,47 @@ class Frame:
         return np.ascontiguousarray(np.rot90(pixels, round(self.source.rotation / 90)), np.uint8)
 
 
+class PictureDecoder:
+    """One stream's packets in, and its frames out, in display order with strictly rising times."""
+
+    def __init__(self, stream: VideoStream, origin_s: Seconds) -> None:
+        self.stream, self.frames = stream, 0
+        self._origin_s = origin_s
+        self._is_avi = stream.container.format.name == "avi"
+        self._delay = stream.codec_context.reorder_depth
+        self._usual_step_s = 1 / float(stream.guessed_rate or 25)
+        self._previous_s = -self._usual_step_s
+
+    def decode(self, packet: av.Packet) -> Iterator[Frame]:
+        """As a player does, pass over packets that are damaged or cut short."""
+        with suppress(av.InvalidDataError):
+            for picture in self.stream.decode(packet):
+                time_s = self._stated_time_s(picture)
+                # MPEG program streams and AVI leave some frames without a usable timestamp.
+                if time_s is None or time_s <= self._previous_s:
+                    time_s = self._previous_s + self._usual_step_s
+                self._previous_s = time_s
+                self.frames += 1
+                yield Frame(self.frames - 1, time_s, picture)
+
+    def _stated_time_s(self, picture: VideoFrame) -> Seconds | None:
+        stamp = picture.pts
+        if self._is_avi:
+            # AVI times only the order of decoding, which B-frames put ahead of the display.
+            stamp = None if picture.dts is None else picture.dts - self._delay
+        if stamp is None:
+            return None
+        return float(stamp * (self.stream.time_base or 0)) - self._origin_s
+
+
 def read_frames(path: Path) -> Iterator[Frame]:
     """Every frame in display order, with strictly rising times."""
     with open_media(path) as container:
         stream = moving_picture(container)
         if stream is None:
             raise MediaError(f"{path}: has no video")
-        usual_step_s = 1 / float(stream.guessed_rate or 25)
-        previous_s, index = -usual_step_s, -1
-        for index, (frame, time_s) in enumerate(_stamped(container, stream)):
-            # MPEG program streams and AVI leave some frames without a usable timestamp.
-            if time_s is None or time_s <= previous_s:
-                time_s = previous_s + usual_step_s
-            previous_s = time_s
-            yield Frame(index, time_s, frame)
-        if index < 0:
+        decoder = PictureDecoder(stream, clock_origin_s(container))
+        for packet in container.demux(stream):
+            yield from decoder.decode(packet)
+        if not decoder.frames:
             raise MediaError(f"{path}: its video holds no picture that can be decoded")
-
-
-def _decode(container: InputContainer, stream: VideoStream) -> Iterator[VideoFrame]:
-    """As a player does, pass over packets that are damaged or cut short."""
-    for packet in container.demux(stream):
-        with suppress(av.InvalidDataError):
-            yield from packet.decode()
-
-
-def _stamped(
-    container: InputContainer, stream: VideoStream
-) -> Iterator[tuple[VideoFrame, Seconds | None]]:
-    origin_s = clock_origin_s(container)
-    delay = stream.codec_context.reorder_depth
-    for frame in _decode(container, stream):
-        stamp = frame.pts
-        if container.format.name == "avi":
-            # AVI times only the order of decoding, which B-frames put ahead of the display.
-            stamp = None if frame.dts is None else frame.dts - delay
-        yield frame, None if stamp is None else float(stamp * (stream.time_base or 0)) - origin_s

@@ -1,5 +1,6 @@
 """Reading users' text files, and writing files that appear whole or not at all."""
 
+import hashlib
 import json
 import os
 from collections.abc import Iterator
@@ -11,14 +12,14 @@ from avalign.errors import TextError
 MAX_TEXT_BYTES = 50_000_000
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
     """The text of a UTF-8, UTF-16 or Windows-1252 file, without its byte order mark."""
     from charset_normalizer import from_bytes
 
     if not path.is_file():
         raise TextError(f"{path}: no such file")
-    if path.stat().st_size > MAX_TEXT_BYTES:
-        raise TextError(f"{path}: larger than the limit of 50 MB for a text file")
+    if path.stat().st_size > max_bytes:
+        raise TextError(f"{path}: larger than the limit of {max_bytes // 10**6} MB for a text file")
     # With no threshold, odd but valid text is never rejected for looking like noise.
     match = from_bytes(
         path.read_bytes(),
@@ -29,6 +30,11 @@ def read_text(path: Path) -> str:
     if match is None:
         raise TextError(f"{path}: not UTF-8, UTF-16 or Windows-1252 text; save it as UTF-8")
     return str(match)
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @contextmanager

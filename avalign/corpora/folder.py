@@ -6,7 +6,6 @@ from avalign.corpora.listing import (
     SPLITS,
     Listing,
     complete_splits,
-    list_clips,
     read_split_lists,
     split_lists_in,
 )
@@ -47,5 +46,4 @@ def read_folder(root: Path, seed: int) -> Listing:
     if not lists:
         reason = f"it is in none of the folders {', '.join(SPLITS)}"
         passed_over += [Skipped(name, reason) for name in media if name not in splits]
-    listing = list_clips(splits, read_clip)
-    return Listing(listing.clips, listing.skipped + passed_over)
+    return Listing(splits, read_clip, passed_over)

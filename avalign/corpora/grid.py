@@ -7,7 +7,6 @@ from pathlib import Path
 from avalign.corpora.listing import (
     Listing,
     complete_splits,
-    list_clips,
     read_split_lists,
     split_lists_in,
 )
@@ -45,7 +44,7 @@ def read_grid(root: Path, seed: int) -> Listing:
         return Clip(clip_id, videos.get(clip_id, root / f"{clip_id}.mpg"), (utterance,))
 
     listed = read_split_lists(split_lists_in(root))
-    return list_clips(complete_splits(listed, videos, seed), read_clip)
+    return Listing(complete_splits(listed, videos, seed), read_clip)
 
 
 def sentence_of(name: str) -> str:

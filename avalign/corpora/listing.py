@@ -3,12 +3,14 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
 from avalign.errors import AvalignError, CorpusError, UsageError
 from avalign.files import read_text
 from avalign.media.container import MEDIA_SUFFIXES
+from avalign.progress import with_progress
 from avalign.records import Clip, Skipped
 from avalign.seeds import generator_for
 
@@ -21,19 +23,34 @@ TEST_SHARE = 0.10
 
 @dataclass(frozen=True)
 class Listing:
-    clips: list[Clip]
-    skipped: list[Skipped]
+    """A corpus's clips. Their transcripts are read only when `clips` or `skipped` is asked for."""
 
+    splits: Mapping[str, str]
+    """By the clip's id."""
+    read_clip: Callable[[str, str], Clip]
+    """From a clip's id and split."""
+    passed_over: Sequence[Skipped] = ()
 
-def list_clips(splits: Mapping[str, str], read_clip: Callable[[str, str], Clip]) -> Listing:
-    """Read each clip, given its id and split. One that fails is listed with the reason."""
-    listing = Listing([], [])
-    for clip_id, split in splits.items():
+    @property
+    def clips(self) -> list[Clip]:
+        return [each for each in self._outcomes if isinstance(each, Clip)]
+
+    @property
+    def skipped(self) -> list[Skipped]:
+        return [*(each for each in self._outcomes if isinstance(each, Skipped)), *self.passed_over]
+
+    def only(self, clip_ids: Iterable[str]) -> "Listing":
+        return Listing({name: self.splits[name] for name in clip_ids}, self.read_clip)
+
+    @cached_property
+    def _outcomes(self) -> list[Clip | Skipped]:
+        return [self._read(name) for name in with_progress(self.splits, "Reading transcripts")]
+
+    def _read(self, clip_id: str) -> Clip | Skipped:
         try:
-            listing.clips.append(read_clip(clip_id, split))
+            return self.read_clip(clip_id, self.splits[clip_id])
         except (AvalignError, OSError) as error:
-            listing.skipped.append(Skipped(clip_id, str(error)))
-    return listing
+            return Skipped(clip_id, str(error))
 
 
 def read_split_lists(

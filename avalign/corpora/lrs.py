@@ -1,11 +1,11 @@
 """LRS2 and LRS3, which share a transcript format."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
-from avalign.corpora.listing import Listing, hold_out, list_clips, read_split_lists, split_lists_in
+from avalign.corpora.listing import Listing, hold_out, read_split_lists, split_lists_in
 from avalign.errors import CorpusError
 from avalign.files import read_text
 from avalign.records import Clip, ReferenceWord, Span, Utterance
@@ -29,28 +29,29 @@ def read_lrs2(root: Path, longest_s: Seconds) -> Listing:
         # The same name can be two different clips, one in each folder.
         return f"{'pretrain' if split == 'pretrain' else 'main'}/{line.split()[0]}"
 
-    return list_clips(read_split_lists(lists, clip_id), partial(_read_clip, base, longest_s))
+    return Listing(read_split_lists(lists, clip_id), partial(_read_clip, base, longest_s))
 
 
 def read_lrs3(root: Path, longest_s: Seconds, seed: int) -> Listing:
-    """LRS3 has no validation set, so whole talks of `trainval` are held out as one."""
-    talks = sorted(talk.name for talk in root.glob("trainval/*/"))
-    held_out = hold_out(talks, _LRS3_VALIDATION_SHARE, seed)
-    # `pretrain` repeats the speech of `trainval`, so the held-out talks must not train there.
-    split_names = {
-        "pretrain": ("pretrain", "pretrain-of-val"),
-        "trainval": ("train", "val"),
-        "test": ("test", "test"),
-    }
     splits = {
-        f"{part}/{path.parent.name}/{path.stem}": names[path.parent.name in held_out]
-        for part, names in split_names.items()
+        f"{part}/{path.parent.name}/{path.stem}": split
+        for part, split in (("pretrain", "pretrain"), ("trainval", "train"), ("test", "test"))
         for path in sorted(root.glob(f"{part}/*/[!.]*"))
         if path.suffix in (".mp4", ".txt")
     }
     if not splits:
         raise CorpusError(f"{root}: found no pretrain, trainval or test/VIDEO/CLIP.mp4 of LRS3")
-    return list_clips(splits, partial(_read_clip, root, longest_s))
+    return Listing(hold_out_talks(splits, seed), partial(_read_clip, root, longest_s))
+
+
+def hold_out_talks(splits: Mapping[str, str], seed: int) -> dict[str, str]:
+    """LRS3 has no validation set, so whole talks of `trainval` are held out as one."""
+    talks = {name: name.rpartition("/")[0].rpartition("/")[2] for name in splits}
+    in_trainval = (n for n in splits if splits[n] == "train" and "trainval" in n.split("/"))
+    held_out = hold_out(sorted({talks[name] for name in in_trainval}), _LRS3_VALIDATION_SHARE, seed)
+    # `pretrain` repeats the speech of `trainval`, so the held-out talks must not train there.
+    moved = {"train": "val", "pretrain": "pretrain-of-val"}
+    return {n: moved.get(s, s) if talks[n] in held_out else s for n, s in splits.items()}
 
 
 def _read_clip(base: Path, longest_s: Seconds, clip_id: str, split: str) -> Clip:

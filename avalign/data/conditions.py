@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from avalign.data.noise import Noise, mix
-from avalign.data.store import Entry
-from avalign.data.video_conditions import INTACT
+from avalign.data.store import Entry, Store
+from avalign.data.video_conditions import INTACT, NEED_PICTURES
+from avalign.errors import UsageError
 from avalign.seeds import generator_for
 from avalign.timeline import Decibels
 
@@ -47,6 +48,18 @@ class Condition:
         if not self.sound.is_noisy:
             return [self]
         return [replace(self, sound=replace(self.sound, seed=seed)) for seed in seeds]
+
+
+def possible_conditions(
+    conditions: Sequence[Condition], store: Store, *, asked_for: bool
+) -> list[Condition]:
+    """Without those that need pictures, if the store has features. To ask for one is an error."""
+    ruled_out = [c for c in conditions if c.video in NEED_PICTURES and store.header.has_features]
+    if ruled_out and asked_for:
+        raise UsageError(
+            f"video={ruled_out[0].video} needs pictures, and {store.folder} holds features instead"
+        )
+    return [condition for condition in conditions if condition not in ruled_out]
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from avalign.data.features import FeatureSettings, read_features
 from avalign.data.store_writer import Prepared, to_stored_sound
 from avalign.errors import MediaError, TextError
 from avalign.face.mouths import Mouths, extract_mouths
@@ -16,20 +17,24 @@ SHORTEST_S = 0.1
 LONGEST_S = 120.0
 
 
-def prepare_clip(clip: Clip, crop: CropSettings) -> list[Prepared]:
+def prepare_clip(clip: Clip, crop: CropSettings, features: FeatureSettings) -> list[Prepared]:
     utterances = [utterance for utterance in clip.utterances if normalise(utterance.text)]
     if not utterances:
         raise TextError(f"{clip.media}: its transcript has no words")
-    sound = read_audio(clip.media)
+    sound = read_audio(clip.sound or clip.media)
     if sound.damage:
-        raise MediaError(f"{clip.media}: {sound.damage}")
+        raise MediaError(f"{clip.sound or clip.media}: {sound.damage}")
     if sound.duration_s > LONGEST_S and utterances[0].span is None:
         raise MediaError(
             f"{clip.media}: lasts {sound.duration_s:.0f} s, and an utterance may last "
             f"{LONGEST_S:.0f} s; cut it up with avalign chunk"
         )
-    has_video = probe(clip.media).has_video
-    mouths = extract_mouths(clip.media, crop) if has_video else Mouths.of([], crop.size)
+    if path := features.file_of(clip):
+        mouths = read_features(path, crop.size, features.fps, clip.media, sound.duration_s)
+    elif probe(clip.media).has_video:
+        mouths = extract_mouths(clip.media, crop)
+    else:
+        mouths = Mouths.of([], crop.size)
     return [_cut(clip, utterance, sound, mouths) for utterance in utterances]
 
 

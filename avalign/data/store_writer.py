@@ -19,6 +19,7 @@ from avalign.data.store import (
     Entry,
     Header,
     IndexLine,
+    Store,
     read_index,
     rows_in_use,
 )
@@ -66,7 +67,11 @@ class StoreWriter:
         self._files.close()
 
     def add(self, clip: Clip, fingerprint: str, utterances: Sequence[Prepared]) -> None:
-        self._add_line(IndexLine(clip.id, fingerprint, tuple(map(self._append, utterances))))
+        entries = (
+            self._append(replace(_entry(each.utterance), source_frame=each.source_frame), each.rows)
+            for each in utterances
+        )
+        self._add_line(IndexLine(clip.id, fingerprint, tuple(entries)))
 
     def add_failure(self, clip: Clip) -> None:
         """Keep the texts of a clip that could not be prepared: they are scored as deletions."""
@@ -74,27 +79,38 @@ class StoreWriter:
         if self.lines.get(clip.id) != line:
             self._add_line(line)
 
+    def copy(self, source: Store, line: IndexLine) -> None:
+        """Take a clip over from another store, unless it is here already."""
+        here = self.lines.get(line.clip)
+        if line.fingerprint is None and here is None:
+            self._add_line(line)
+        elif line.fingerprint and not (here and here.fingerprint == line.fingerprint):
+            rows = ({a: source.rows(a, entry) for a in self._arrays} for entry in line.entries)
+            self._add_line(replace(line, entries=tuple(map(self._append, line.entries, rows))))
+
     def drop(self, clip_id: str) -> None:
         self._add_line(IndexLine(clip_id, None, ()))
 
-    def finish(self) -> None:
+    def sync(self) -> None:
         for file in (*self._arrays.values(), self._index):
             os.fsync(file.fileno())
+
+    def finish(self) -> None:
+        self.sync()
         self._write_header(complete=True)
 
-    def _append(self, prepared: Prepared) -> Entry:
+    def _append(self, entry: Entry, rows: dict[str, NDArray]) -> Entry:
         entry = replace(
-            _entry(prepared.utterance),
+            entry,
             first_sample=self._rows["sound"],
-            samples=len(prepared.rows["sound"]),
+            samples=len(rows["sound"]),
             first_frame=self._rows["times_s"],
-            frames=len(prepared.rows["times_s"]),
-            source_frame=prepared.source_frame,
+            frames=len(rows["times_s"]),
         )
         for name, row_type in self._header.row_types().items():
-            self._arrays[name].write(prepared.rows[name].astype(row_type.base).tobytes())
+            self._arrays[name].write(rows[name].astype(row_type.base).tobytes())
             self._arrays[name].flush()
-            self._rows[name] += len(prepared.rows[name])
+            self._rows[name] += len(rows[name])
         return entry
 
     def _add_line(self, line: IndexLine) -> None:

@@ -22,6 +22,8 @@ from avalign.timeline import Seconds, nearest_frames
 VideoCondition = Callable[[Store, Entry], Lips]
 
 INTACT, ABSENT = "intact", "absent"
+NEED_PICTURES = ("covered", "blurred")
+"""What these would do to features that were computed elsewhere cannot be known."""
 
 _BLUR_SHARE = 1 / 16
 _STALL_S = 0.12
@@ -75,7 +77,7 @@ def at_frame_rate(lips: Lips, fps: float) -> Lips:
 
 def swapped(store: Store, entry: Entry) -> Lips:
     """The lips of a clip with another sentence, looped if that is shorter."""
-    times_s, other = store.lips(entry).times_s, store.lips(_stranger(store, entry))
+    times_s, other = store.rows("times_s", entry), store.lips(_stranger(store, entry))
     return _showing(other, times_s % (other.times_s[-1] + frame_step_s(other)), times_s)
 
 
@@ -130,4 +132,4 @@ def _stranger(store: Store, entry: Entry) -> Entry:
 @lru_cache(maxsize=2)
 def _with_faces(store: Store, split: str | None) -> list[Entry]:
     entries = store.split(split) if split else store.entries
-    return [entry for entry in entries if store.lips(entry).found.any()]
+    return [entry for entry in entries if store.shows_face(entry)]

@@ -20,6 +20,10 @@ Run it again to resume, to take in new clips, or to add targets.
   face.box=[X,Y,W,H] with face=fixed, the box to crop; without it, the whole picture
   face.size=96       the side of a stored crop, in pixels
   targets=SOURCE     take Action Units from a folder of OpenFace CSVs, or from "landmarks"
+  features.root=DIR  store your own visual features, DIR/CLIP_ID.npy, in place of crops
+  features.fps=R     their rate, unless they have a row for each frame of the video
+  shard=I shards=N   prepare only share I of N, as one job of an array; afterwards, the same
+                     command without shard= joins the shares
   limit=N            rehearse on N clips
   jobs=N             processes (default: one per core)
   overwrite=true     start the store anew
@@ -34,15 +38,19 @@ def main(argv: list[str]) -> int:
 
 def _prepare(config: Config) -> int:
     from avalign.cli.overrides import checked
-    from avalign.workflows.prepare import PrepareSettings, prepare
+    from avalign.workflows.prepare import PrepareSettings, prepare, prepare_shard
 
     settings = checked(config, PrepareSettings)
-    report = prepare(settings)
-    splits = ", ".join(f"{count} {split}" for split, count in report.utterances.items())
-    print(f"{settings.store}: {report.clips} clips, {report.hours:.2f} h; utterances: {splits}")
+    shard = settings.own_shard
+    report = prepare_shard(settings, shard) if shard else prepare(settings)
+    folder = shard.folder if shard else settings.store
+    splits = ", ".join(f"{count} {split}" for split, count in report.utterances.items()) or "none"
+    print(f"{folder}: {report.clips} clips, {report.hours:.2f} h; utterances: {splits}")
     print(f"Frames with a face: {report.face_coverage:.1%}; with targets: {report.au_coverage:.1%}")
-    print(f"Check the crops in {settings.store / 'contact_sheet.png'}")
-    return list_failures(report, settings.store)
+    print(f"Check the crops in {folder / 'contact_sheet.png'}")
+    if shard:
+        print(f"When all {shard.count} shards are done, join them: the same command without shard=")
+    return list_failures(report, folder)
 
 
 def list_failures(report: "PrepareReport", store: "Path") -> int:

@@ -94,16 +94,15 @@ def _table(path: Path, lines: list[str], separator: str, expected: str) -> Itera
 def _one_row_each(listed: Iterable[_Row]) -> dict[str, _Row]:
     """A clip that is in several lists belongs to the test set, or else to validation."""
     rows: dict[str, _Row] = {}
-    videos: set[Path] = set()
+    claims: dict[Path, str] = {}
     for row in sorted(listed, key=lambda row: _STRONGEST_CLAIM_FIRST.index(row.split)):
-        if row.video in videos:
+        if claims.setdefault(row.video, row.split) != row.split:
             continue
         first = rows.setdefault(row.id, row)
-        videos.add(row.video)
-        if first is not row and first.split == row.split:
+        if first.split == row.split and first.video != row.video:
             raise CorpusError(
-                f"{row.video}: is listed as {row.id}, and so is {first.video}; keep one of "
-                "them, or for auto_avsr choose lists with a pattern such as corpus.lists='*seg16s.csv'"
+                f"{row.video}: is listed as {row.id}, and so is {first.video}; list only one "
+                "(for auto_avsr, choose lists with a pattern such as corpus.lists='*seg16s.csv')"
             )
     return rows
 
@@ -130,7 +129,6 @@ def _listing(rows: dict[str, _Row], splits: dict[str, str]) -> Listing:
         row, speaker = rows[name], PurePosixPath(name).parent.name or name
         text = read_text(row.text) if isinstance(row.text, Path) else row.text
         utterance = Utterance(name, split, speaker, " ".join(text.split()))
-        # auto_avsr's --combine-av moves the sound into the video.
-        return Clip(name, row.video, (utterance,), row.sound if row.sound.exists() else None)
+        return Clip(name, row.video, (utterance,), row.sound)
 
     return Listing(splits, read_clip)

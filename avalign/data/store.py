@@ -102,6 +102,15 @@ def read_header(folder: Path) -> Header:
     return read_versioned(folder / HEADER_FILE, Header, STORE_FORMAT, StoreError)
 
 
+def check_alike(folder: Path, header: Header, remedy: str) -> None:
+    """That the store in `folder` holds what `header` describes."""
+    if ((made := read_header(folder)).corpus, made.crop) != (header.corpus, header.crop):
+        raise StoreError(
+            f"{folder}: holds corpus={made.corpus} with {made.crop}, not corpus={header.corpus} "
+            f"with {header.crop}; {remedy}"
+        )
+
+
 @contextmanager
 def _collector_paused() -> Iterator[None]:
     """It would walk a large index again and again as that grows, and double the time."""

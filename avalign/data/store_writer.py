@@ -45,7 +45,7 @@ class StoreWriter:
     """Appends to the arrays first and to the index last: only indexed rows count."""
 
     def __init__(self, folder: Path, header: Header) -> None:
-        self._folder, self._header = folder, header
+        self._folder, self.header = folder, header
         self._files = ExitStack()
 
     def __enter__(self) -> Self:
@@ -54,8 +54,8 @@ class StoreWriter:
         self._index.truncate((self._folder / INDEX_FILE).read_bytes().rfind(b"\n") + 1)
         self.lines = read_index(self._folder)
         entries = [entry for line in self.lines.values() for entry in line.entries]
-        self._rows, self._arrays = rows_in_use(entries, self._header), {}
-        for name, row_type in self._header.row_types().items():
+        self._rows, self._arrays = rows_in_use(entries, self.header), {}
+        for name, row_type in self.header.row_types().items():
             path = self._folder / f"{name}.bin"
             self._arrays[name] = self._files.enter_context(path.open("ab"))
             if path.stat().st_size < self._rows[name] * row_type.itemsize:
@@ -107,7 +107,7 @@ class StoreWriter:
             first_frame=self._rows["times_s"],
             frames=len(rows["times_s"]),
         )
-        for name, row_type in self._header.row_types().items():
+        for name, row_type in self.header.row_types().items():
             self._arrays[name].write(rows[name].astype(row_type.base).tobytes())
             self._arrays[name].flush()
             self._rows[name] += len(rows[name])
@@ -119,7 +119,7 @@ class StoreWriter:
         self.lines[line.clip] = line
 
     def _write_header(self, *, complete: bool) -> None:
-        header = replace(self._header, complete=complete)
+        header = replace(self.header, complete=complete)
         write_versioned(self._folder / HEADER_FILE, header, header.format)
 
 

@@ -4,11 +4,19 @@ A shard is a store of its own under STORE/shards, so no two jobs write to one fi
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from avalign.data.store import HEADER_FILE, INDEX_FILE, Header, Store, read_header, read_index
+from avalign.data.store import (
+    HEADER_FILE,
+    INDEX_FILE,
+    Header,
+    Store,
+    check_alike,
+    read_header,
+    read_index,
+)
 from avalign.data.store_writer import StoreWriter
 from avalign.errors import StoreError
 from avalign.progress import with_progress
@@ -21,7 +29,7 @@ SHARDS_FOLDER = "shards"
 _MOST_NAMED = 30
 
 
-@dataclass(frozen=True, order=True)
+@dataclass(frozen=True)
 class Shard:
     store: Path
     number: int
@@ -69,11 +77,7 @@ def shards_to_join(store: Path, stated: int | None, header: Header) -> list[Shar
             f"prepare them with -m shard={named} shards={count}, then join again"
         )
     for shard in shards:
-        if replace(made := read_header(shard.folder), complete=header.complete) != header:
-            raise StoreError(
-                f"{shard.folder}: holds corpus={made.corpus} with {made.crop}, not corpus="
-                f"{header.corpus} with {header.crop}; join with the settings that the shards had"
-            )
+        check_alike(shard.folder, header, "join with the settings that the shards were given")
     return shards
 
 

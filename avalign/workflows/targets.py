@@ -7,11 +7,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from avalign.data.features import FeatureSettings
 from avalign.data.store import IndexLine, map_array, read_header, read_index
 from avalign.errors import AvalignError, CorpusError, UsageError
 from avalign.face.mouths import ensure_available, extract_mouths
 from avalign.face.openface import read_openface
-from avalign.face.settings import CropSettings
+from avalign.face.settings import TOOLKITS, CropSettings
 from avalign.media.video import read_frames
 from avalign.progress import with_progress
 from avalign.records import Clip, Skipped
@@ -21,7 +22,14 @@ FROM_LANDMARKS = "landmarks"
 _TRACKING_ONLY = CropSettings("mediapipe", size=8)
 
 
-def check_target_source(source: str | None) -> None:
+def check_target_source(source: str | None, corpus: str, features: FeatureSettings) -> None:
+    if source is not None and features.fps:
+        raise UsageError("targets= gives a row per video frame, so it cannot go with features.fps=")
+    if source == FROM_LANDMARKS and corpus in TOOLKITS:
+        raise UsageError(
+            f"targets=landmarks needs whole faces, and {corpus} keeps only mouths; "
+            "give a folder of OpenFace CSVs, or train with loss.action_units=0"
+        )
     if source == FROM_LANDMARKS:
         ensure_available(_TRACKING_ONLY)
     elif source is not None and not Path(source).is_dir():

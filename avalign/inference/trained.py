@@ -102,7 +102,7 @@ class TrainedRecogniser:
         if not isinstance(network := self.network, GatedWhisper):
             found = best_texts(network.decoder, encoding.fused, log_probs, decode, self.vocabulary)
             return [self.vocabulary.decode(tokens) for tokens in found]
-        if getattr(decode, "lm", None):
+        if decode.lm:
             raise ModelError(
                 f"{self.name}: Whisper's decoder takes no language model; leave it out"
             )

@@ -1,6 +1,5 @@
 """A model's outcomes, each computed once and kept under all that it depends on."""
 
-import hashlib
 import json
 from collections.abc import Sequence
 from contextlib import suppress
@@ -14,6 +13,7 @@ from avalign.data.fingerprints import fingerprint
 from avalign.data.stimuli import Stimuli
 from avalign.data.store import Entry
 from avalign.data.video_conditions import ABSENT
+from avalign.files import file_digest
 from avalign.inference.recogniser import Recogniser
 from avalign.inference.search import DecodeSettings
 from avalign.inference.trained import TrainedRecogniser
@@ -87,7 +87,7 @@ class CachedModel:
         return [[entries[n] for n in batch] for batch in batches_by_duration(durations_s, _BATCH_S)]
 
     def _path(self, draw: Condition) -> Path:
-        settings = self._decode, self._word_times, NORMALISER
+        settings = self._decode.contents, self._word_times, NORMALISER
         return self.folder / f"{fingerprint(self._stimuli.fingerprint(draw), settings)}.jsonl"
 
     def _saved(self, draw: Condition) -> dict[str, Outcome]:
@@ -120,9 +120,4 @@ def _contents(model: Recogniser) -> list[object]:
     from avalign.inference.hub_files import model_folder
 
     files = sorted(path for path in model_folder(model.name).iterdir() if path.is_file())
-    return [(path.name, _digest(path)) for path in files]
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return [(path.name, file_digest(path)) for path in files]

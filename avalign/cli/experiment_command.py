@@ -1,16 +1,25 @@
 """What the commands that take Hydra overrides share: instant help, and the way into Hydra."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from avalign.cli.configs import CONFIG_FOLDER, Config
 
 _HYDRA_HELP = """
   --cfg job          print every setting, and do nothing
   --config-dir DIR   also look for configs in DIR
-  -m                 sweep over comma-separated values, such as seed=0,1,2"""
+  -m                 sweep over comma-separated values, such as seed=0,1,2
+  -m hydra/launcher=submitit_slurm
+                     run each job of the sweep through Slurm; see docs/clusters.md"""
 
 
-def experiment_main(command: str, usage: str, argv: list[str], job: Callable[[Config], int]) -> int:
+def experiment_main(
+    command: str,
+    usage: str,
+    argv: list[str],
+    job: Callable[[Config], int],
+    config_name: str | None = None,
+    held_back: Sequence[str] = (),
+) -> int:
     """`usage` may list a config group's choices as, for instance, `{corpus}`."""
     if not argv or "-h" in argv or "--help" in argv:
         choices = {
@@ -22,4 +31,4 @@ def experiment_main(command: str, usage: str, argv: list[str], job: Callable[[Co
 
     from avalign.cli.overrides import run_with_overrides
 
-    return run_with_overrides(command, argv, job)
+    return run_with_overrides(command, argv, job, config_name, held_back)

@@ -3,7 +3,8 @@
 import os
 import sys
 import tempfile
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
 from unittest.mock import patch
@@ -18,42 +19,85 @@ from omegaconf.errors import OmegaConfBaseException
 from pydantic import TypeAdapter, ValidationError
 
 from avalign.cli.configs import CONFIG_FOLDER, Config
+from avalign.cli.submitted import (
+    check_submission,
+    report_outcomes,
+    run_submitted,
+    submission_errors,
+)
 from avalign.errors import AvalignError, UsageError
 
 Settings = TypeVar("Settings")
 
-_PATH_KEYS = {"corpus.root", "noise.root", "store", "out", "targets", "scored_model"}
+_PATH_KEYS = {
+    *("corpus.root", "noise.root", "features.root", "store", "out", "targets", "scored_model"),
+    *("text", "base", "decode.lm", "start_from.run"),
+}
+_FLAGS_WITH_VALUES = {
+    *("--config-dir", "-cd", "--config-name", "-cn", "--config-path", "-cp"),
+    *("--cfg", "-c", "--package", "-p", "--info", "-i"),
+}
+_MOST_TIME_OUTS = 100
+_BEST_STATUS_FIRST = (0, 3, 1, 2)
 
 
-def run_with_overrides(command: str, argv: list[str], job: Callable[[Config], int]) -> int:
-    """Call `job` with the composed config, or with each config of a `-m` sweep."""
+def run_with_overrides(
+    command: str,
+    argv: list[str],
+    job: Callable[[Config], int],
+    config_name: str | None = None,
+    held_back: Sequence[str] = (),
+) -> int:
+    """Call `job` with the composed config, or with each config of a `-m` sweep.
+
+    `held_back` are the command's arguments that `job` already knows, and Hydra is not to see.
+    """
     statuses = [0]
     failures: list[Exception] = []
     is_sweep = "-m" in argv or "--multirun" in argv
     arguments = [_quoted(argument, is_sweep) for argument in argv]
+    # Made only for submitted jobs, which need a folder that other machines can see.
+    sweep_folder = Path("sweeps", f"{time.strftime('%Y-%m-%d_%H-%M-%S')}_{os.getpid()}").absolute()
+    if check_submission(argv, is_sweep):
+        print(f"Submitting. The jobs' logs go to {sweep_folder / '.submitit'}", file=sys.stderr)
+    if "hydra/launcher=submitit_slurm" in argv:
+        # Every command resumes, so a job that runs out of time may be queued again.
+        arguments.insert(0, f"hydra.launcher.max_num_timeout={_MOST_TIME_OUTS}")
 
-    @hydra.main(str(CONFIG_FOLDER), command, version_base="1.3")
+    @hydra.main(str(CONFIG_FOLDER), config_name or command, version_base="1.3")
     def run_job(config: DictConfig) -> None:
+        this = HydraConfig.get()
+        if this.mode == RunMode.MULTIRUN and "submitit" in this.launcher._target_:
+            own = _plain_arguments(_own_output_folder(plain(config), arguments))
+            return run_submitted([command, *own, *held_back], sweep_folder, this.job.num)
         # Held back, since Hydra would announce the error in its own words.
         try:
-            statuses.append(job(_own_output_folder(plain(config), arguments)))
+            settings = plain(config)
+            statuses.append(job(settings | _own_output_folder(settings, arguments)))
         except (AvalignError, OSError, HydraException, OmegaConfBaseException) as error:
             failures.append(error)
 
     # Hydra reads its arguments from sys.argv, and exits on an error unless told to raise it.
     with (
         tempfile.TemporaryDirectory() as scratch,
-        patch.object(sys, "argv", [f"avalign {command}", *arguments]),
+        patch.object(sys, "argv", [f"avalign {command}", *_flags_first(arguments)]),
         patch.dict(os.environ, HYDRA_FULL_ERROR="1"),
+        submission_errors(),
     ):
-        OmegaConf.register_new_resolver("scratch_folder", lambda: scratch, replace=True)
+        OmegaConf.register_new_resolver(
+            "sweep_folder",
+            lambda launcher: str(sweep_folder) if "submitit" in launcher else scratch,
+            replace=True,
+        )
         try:
             run_job()
             if failures:
                 raise failures[0]
         except (HydraException, OmegaConfBaseException) as error:
             raise _usage_error(error, command) from error
-    return max(statuses)
+        finally:
+            statuses += report_outcomes(sweep_folder)
+    return max(statuses, key=_BEST_STATUS_FIRST.index)
 
 
 def plain(config: DictConfig) -> Config:
@@ -78,23 +122,43 @@ def _quoted(argument: str, is_sweep: bool) -> str:
         return argument
     # Shells leave a `~` alone after `corpus.root=`.
     paths = map(os.path.expanduser, value.split(",") if is_sweep else [value])
-    return f"{key}=" + ",".join("'" + path.replace("'", "\\'") + "'" for path in paths)
+    return f"{key}=" + ",".join(map(_in_quotes, paths))
+
+
+def _flags_first(arguments: list[str]) -> list[str]:
+    """Hydra's parser wants the overrides in one unbroken run."""
+    after_flag = [False, *(argument in _FLAGS_WITH_VALUES for argument in arguments)]
+    pairs = zip(arguments, after_flag, strict=False)
+    return [a for a, _ in sorted(pairs, key=lambda pair: not (pair[0][:1] == "-" or pair[1]))]
+
+
+def _in_quotes(path: str) -> str:
+    return "'" + path.replace("'", "\\'") + "'"
+
+
+def _plain_arguments(paths: Config) -> list[str]:
+    """The command line that would run this job of a sweep alone."""
+    this = HydraConfig.get()
+    folders = [s.path for s in this.runtime.config_sources if s.provider == "command-line"]
+    flags = [f"--config-dir={folder}" for folder in folders]
+    return [*flags, *this.overrides.task, *(f"{k}={_in_quotes(v)}" for k, v in paths.items())]
 
 
 def _own_output_folder(config: Config, arguments: list[str]) -> Config:
     """In a sweep whose jobs all name one folder, each gets a folder in it, named by its values."""
     key = "out" if "out" in config else "store"
     if HydraConfig.get().mode != RunMode.MULTIRUN:
-        return config
+        return {}
     parsed = OverridesParser.create().parse_overrides(
         [a for a in arguments if "=" in a and a[0] != "-"]
     )
-    swept = {each.key_or_group for each in parsed if each.is_sweep_override()}
+    # Shards are parts of one store.
+    swept = {each.key_or_group for each in parsed if each.is_sweep_override()} - {"shard"}
     if key in swept or any(a.startswith(f"{key}=") and "${" in a for a in arguments):
-        return config
+        return {}
     chosen = [o for o in HydraConfig.get().overrides.task if o.lstrip("+").split("=")[0] in swept]
     name = ",".join(chosen).replace("/", "_").replace("'", "")
-    return config | {key: str(Path(config[key], name))}
+    return {key: str(Path(config[key], name))}
 
 
 def _usage_error(error: Exception, command: str) -> UsageError:

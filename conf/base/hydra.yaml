@@ -1,5 +1,6 @@
 # @package _global_
-# Commands write only where they are told to, so Hydra keeps no folders or logs of its own.
+# Commands write only where they are told to, so Hydra keeps no folders or logs of its own,
+# except for jobs that it submits.
 defaults:
   - override /hydra/hydra_logging: none
   - override /hydra/job_logging: none
@@ -8,5 +9,5 @@ hydra:
   run:
     dir: .
   sweep:
-    dir: ${scratch_folder:}
+    dir: ${sweep_folder:${hydra.launcher._target_}}
   output_subdir: null

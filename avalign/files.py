@@ -3,13 +3,18 @@
 import hashlib
 import json
 import os
+import re
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 
-from avalign.errors import TextError
+from avalign.errors import TextError, is_full_disk
 
 MAX_TEXT_BYTES = 50_000_000
+
+_STARTED_S = time.time()
 
 
 def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
@@ -41,12 +46,32 @@ def file_digest(path: Path) -> str:
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path, with the same suffix, that becomes `path` if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{path.stem}.{os.getpid()}.partial{path.suffix}")
+    for other in _scratch_files(path.parent).pop(path.name, []):
+        with suppress(OSError):
+            # A killed command left it, unless it has been written to since this one started.
+            if other.stat().st_mtime < _STARTED_S:
+                other.unlink()
+    # Not the process id, which two machines or containers may share.
+    scratch = path.with_name(f".{path.stem}.{os.urandom(4).hex()}.partial{path.suffix}")
     try:
         yield scratch
         scratch.replace(path)
+    except OSError as error:
+        if is_full_disk(error) and error.filename in (None, str(scratch)):
+            error.filename = str(path)
+        raise
     finally:
         scratch.unlink(missing_ok=True)
+
+
+@lru_cache
+def _scratch_files(folder: Path) -> dict[str, list[Path]]:
+    """By the name that each is to get. A folder may be large, so it is listed only once."""
+    found: dict[str, list[Path]] = {}
+    for path in folder.glob(".*.partial*"):
+        if match := re.fullmatch(r"\.(.+)\.[0-9a-f]+\.partial(\.\w+|)", path.name):
+            found.setdefault(match[1] + match[2], []).append(path)
+    return found
 
 
 def write_text(path: Path, text: str) -> None:

@@ -83,7 +83,7 @@ def pronunciations(spoken: str) -> list[Pronunciation]:
 def look_up(word: str) -> list[Pronunciation]:
     """A word's pronunciations in CMUdict, which lists them as read, read(2) and so on."""
     names = chain([word], (f"{word}({number})" for number in count(2)))
-    lines = [_dictionary()[name] for name in takewhile(_dictionary().__contains__, names)]
+    lines = [dictionary()[name] for name in takewhile(dictionary().__contains__, names)]
     return [tuple(_SOUND_INDEX[phone] for phone in line.split()) for line in lines]
 
 
@@ -99,6 +99,6 @@ def _guess(word: str) -> list[Pronunciation]:
 
 
 @cache
-def _dictionary() -> dict[str, str]:
+def dictionary() -> dict[str, str]:
     text = lzma.decompress((files("avalign") / "assets" / "cmudict.txt.xz").read_bytes()).decode()
     return dict(line.split(" ", 1) for line in text.splitlines())

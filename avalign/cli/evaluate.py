@@ -12,6 +12,8 @@ SHARED_KEYS = """
                      a rate such as 30fps, a shift such as early120ms or late400ms
   seed=[0,1,2]       the draws of the noise that a noisy score pools
   decode=METHOD      {decode} (default joint), with decode.beam=10
+  decode.lm=DIR      a language model, with the weights that `avalign lm tune` found for each
+                     model, or with decode.lm_weight=0.5 and decode.word_bonus=1
   word_times=false   do not score word times, which is quicker
   per_utterance=true average each utterance's rate instead of pooling the errors
   limit=N            rehearse on N clips

@@ -45,7 +45,7 @@ def add_corrector_option(add: AddOption) -> None:
 
 def add_recording_options(parser: argparse.ArgumentParser) -> AddOption:
     media = parser.add_argument_group("recording").add_argument
-    number = partial(media, type=_at_least(0), metavar="N")
+    number = partial(media, type=at_least(0), metavar="N")
     number("--audio-track", default=0, help="the audio track to use, from 0")
     number("--channel", help="use only this channel, from 0 (default: the mean of all)")
     media("--no-video", action="store_true", help="use the sound only, which is quicker")
@@ -56,12 +56,12 @@ def add_file_options(parser: argparse.ArgumentParser) -> None:
     add_model_options(parser)
     add_recording_options(parser)(
         "--face",
-        type=_at_least(0),
+        type=at_least(0),
         metavar="N",
         help="give the words to this face, from 0 (default: whoever speaks)",
     )
     folder = parser.add_argument_group("folders").add_argument
-    folder("--jobs", type=_at_least(1), default=1, metavar="N", help="files at a time (default: 1)")
+    folder("--jobs", type=at_least(1), default=1, metavar="N", help="files at a time (default: 1)")
     folder(
         "--shard",
         type=_shard,
@@ -100,7 +100,7 @@ def check_writable(folder: Path) -> None:
         raise UsageError(f"{nearest}: cannot be written to; choose another place for the output")
 
 
-def _at_least(lowest: int) -> Callable[[str], int]:
+def at_least(lowest: int) -> Callable[[str], int]:
     def parse(text: str) -> int:
         if not text.isdecimal() or int(text) < lowest:
             raise argparse.ArgumentTypeError(f"expected a whole number from {lowest}, got {text!r}")

@@ -2,10 +2,15 @@
 
 import argparse
 import sys
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from avalign.cli.file_options import add_file_options, check_writable, file_settings
 from avalign.errors import UsageError
+
+if TYPE_CHECKING:
+    from avalign.workflows.timing import FileSettings
 
 _FORMATS = "json, TextGrid, ctm, csv, srt, vtt, ass or html"
 
@@ -60,7 +65,7 @@ def _one_file(options: argparse.Namespace, with_text: bool) -> int:
     _check_models(options, extensions)
     for path in options.output:
         check_writable(path.parent)
-    settings = file_settings(options)
+    settings = _settings(options, with_text)
 
     from avalign.workflows.timing import save, time_file
 
@@ -93,12 +98,23 @@ def _folder(options: argparse.Namespace, with_text: bool) -> int:
         raise UsageError(f"{out}: expected a folder; choose the kind of file with --format")
     _check_models(options, set(asked))
     check_writable(out)
-    settings = file_settings(options)
+    settings = _settings(options, with_text)
 
     from avalign.workflows.timing import FolderJob
 
     job = FolderJob(settings, out, tuple(spellings[name] for name in asked), with_text)
     return job.run(find_sources(options.media, out, options.shard), overwrite=options.overwrite)
+
+
+def _settings(options: argparse.Namespace, with_text: bool) -> "FileSettings":
+    settings = file_settings(options)
+    if with_text:
+        return settings
+
+    from avalign.decoding.settings import DecodeSettings
+
+    decode = DecodeSettings.with_lm(options.lm, options.lm_weight, options.word_bonus)
+    return replace(settings, decode=decode, corrector=options.corrector)
 
 
 def _check_models(options: argparse.Namespace, extensions: set[str]) -> None:

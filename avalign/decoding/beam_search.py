@@ -9,6 +9,7 @@ from torch import Tensor
 from avalign.text.tokenizers import BLANK
 
 END = BLANK
+_RESCORED_BEAMS = 3
 
 
 class Scorer(Protocol):
@@ -21,15 +22,28 @@ class Scorer(Protocol):
         """Keep these utterances; extend their (utterances, beam) `parents` by `tokens`."""
 
 
+class Rescorer(Protocol):
+    """A scorer that is asked only about the tokens that the others favour."""
+
+    def scores_of(self, tokens: Tensor) -> Tensor:
+        """What each of (utterances, hypotheses, choices) next tokens adds."""
+
+    def advance(self, utterances: Tensor, parents: Tensor, tokens: Tensor) -> None: ...
+
+
 def beam_search(
-    scorers: Sequence[tuple[float, Scorer]], longest: Tensor, beam: int, end_margin: float = 2.0
+    scorers: Sequence[tuple[float, Scorer]],
+    longest: Tensor,
+    beam: int,
+    end_margin: float = 2.0,
+    rescorer: Rescorer | None = None,
 ) -> list[list[int]]:
     """For each utterance, the best text of at most `longest` tokens under the weighted scorers.
 
     A hypothesis may end only where that costs at most `end_margin` more than going on. Otherwise
     an attention decoder, which pays a little for every token, would prefer to stop at once.
     """
-    count = len(longest)
+    count, shortlist = len(longest), beam * (_RESCORED_BEAMS if rescorer else 1)
     results: list[list[int]] = [[] for _ in range(count)]
     searching = torch.arange(count, device=longest.device)
     scores = torch.zeros(count, 1, device=longest.device)
@@ -39,20 +53,28 @@ def beam_search(
         gains = torch.stack([weight * scorer.next_scores() for weight, scorer in scorers]).sum(0)
         is_full = longest[searching] <= texts.shape[2]
         may_end = (gains[..., END] >= gains.amax(-1) - end_margin) | is_full[:, None]
-        ended, enders = (scores + gains[..., END]).masked_fill(~may_end, -torch.inf).max(1)
+        ending = gains[..., END].masked_fill(~may_end, -torch.inf)
+        gains[..., END] = -torch.inf
+        gains, choices = gains.topk(min(shortlist, gains.shape[2]), sorted=False)
+        if rescorer:
+            ending += rescorer.scores_of(torch.full_like(choices[..., :1], END))[..., 0]
+            gains += rescorer.scores_of(choices)
+
+        ended, enders = (scores + ending).max(1)
         for row in (ended > best_ended).nonzero()[:, 0].tolist():
             results[searching[row]] = texts[row, enders[row]].tolist()
         best_ended = best_ended.maximum(ended)
 
-        gains[..., END] = -torch.inf
         candidates = (scores[..., None] + gains).flatten(1)
-        scores, choices = candidates.topk(min(beam, candidates.shape[1]), dim=1)
-        # Scores only fall, so an utterance is done once an ended hypothesis leads.
+        scores, chosen = candidates.topk(min(beam, candidates.shape[1]), dim=1)
+        # Scores only fall, but for a small word bonus, so an ended hypothesis that leads has won.
         kept = ((scores[:, 0] > best_ended) & ~is_full).nonzero()[:, 0]
         if not len(kept):
             return results
         searching, scores, best_ended = searching[kept], scores[kept], best_ended[kept]
-        parents, tokens = choices[kept] // gains.shape[2], choices[kept] % gains.shape[2]
+        parents, tokens = chosen[kept] // gains.shape[2], choices.flatten(1).gather(1, chosen)[kept]
         texts = torch.cat([texts[kept[:, None], parents], tokens[..., None]], dim=2)
         for _, scorer in scorers:
             scorer.advance(kept, parents, tokens)
+        if rescorer:
+            rescorer.advance(kept, parents, tokens)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
@@ -19,6 +20,9 @@ from avalign.inference.windows import plan_windows, stitch, two_at_a_time
 from avalign.progress import with_progress
 from avalign.timeline import SAMPLE_RATE, Samples
 
+if TYPE_CHECKING:
+    from avalign.decoding.settings import DecodeSettings
+
 # Attention costs the square of the length, so only short recordings are heard whole.
 _WHOLE_S, _WINDOW_S, _OVERLAP_S = 20.0, 10.0, 0.6
 _WINDOWS_PER_BATCH = {"cuda": 16}
@@ -29,6 +33,7 @@ _SHORTEST_FRAMES = 8
 
 class HubRecogniser:
     reads_lips = False
+    decode: "DecodeSettings | None" = None
 
     def __init__(self, name: str, folder: Path, device: torch.device, *, exact: bool) -> None:
         self.name, self._device = name, device
@@ -58,9 +63,15 @@ class HubRecogniser:
 
     def recognise(self, recording: Recording) -> tuple[str, Emissions]:
         emissions = self.emissions(recording)
+        return self.read(emissions, self.decode), emissions
+
+    def read(self, emissions: Emissions, decode: "DecodeSettings | None") -> str:
+        """Greedy, unless there is a language model: without one, a search gains next to nothing."""
+        if decode and (decode.lm or decode.method == "ctc"):
+            return self.vocabulary.decode(decode.ctc_text(emissions.log_probs, self.vocabulary))
         best = emissions.log_probs.argmax(axis=1)
         tokens = best[(np.diff(best, prepend=-1) != 0) & (best != self.vocabulary.blank)]
-        return self.vocabulary.decode(tokens.tolist()), emissions
+        return self.vocabulary.decode(tokens.tolist())
 
     def _listen(self, sound: Samples, windows: Sequence[range]) -> Iterator[NDArray[np.float32]]:
         hop, size = self.frame_samples, _WINDOWS_PER_BATCH.get(self._device.type, 1)

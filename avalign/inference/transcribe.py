@@ -6,14 +6,21 @@ from pathlib import Path
 
 from numpy.typing import ArrayLike
 
+from avalign.alignment.emissions import Emissions
 from avalign.alignment.timing import time_words
+from avalign.correction.corrector import Corrector
+from avalign.correction.timed import correct_transcript
+from avalign.decoding.settings import DecodeSettings
+from avalign.errors import UsageError
 from avalign.export.transcript import Transcript
 from avalign.inference.align import timed_transcript
 from avalign.inference.loading import load
 from avalign.inference.recogniser import Recogniser
 from avalign.inference.recording import Recording, open_recording
+from avalign.inference.searching import searching
 from avalign.inference.voice_activity import speech_in
 from avalign.records import Span, Word
+from avalign.text import languages
 
 
 def transcribe(
@@ -27,8 +34,17 @@ def transcribe(
     channel: int | None = None,
     video: bool = True,
     face: int | None = None,
+    lm: str | Path | None = None,
+    lm_weight: float | None = None,
+    word_bonus: float | None = None,
+    corrector: str | Path | Corrector | None = None,
 ) -> Transcript:
-    """The words that are spoken in `media`, with their times. The options are those of `align`."""
+    """The words that are spoken in `media`, with their times.
+
+    `lm` is a language model's folder, and `corrector` a run or a hub id. The other options are
+    those of `align`.
+    """
+    decode = DecodeSettings.with_lm(lm, lm_weight, word_bonus)
     recording = open_recording(
         media,
         sample_rate=sample_rate,
@@ -39,22 +55,48 @@ def transcribe(
     )
     if model is None or isinstance(model, str | Path):
         model = load(model, language=language, device=device)
-    return transcribe_recording(recording, model, language=language)
+    if isinstance(corrector, str | Path):
+        corrector = corrector_for(corrector, language, device)
+    model = searching(model, decode) if lm else model
+    return transcribe_recording(recording, model, language=language, corrector=corrector)
+
+
+def corrector_for(name: str | Path, language: str, device: str) -> Corrector:
+    from avalign.inference.correctors import load_corrector
+
+    if languages.language(language).code != "en":
+        raise UsageError(f"a corrector knows English only; leave it out for language {language}")
+    return load_corrector(name, device=device)
 
 
 def transcribe_recording(
-    recording: Recording, recogniser: Recogniser, *, language: str = "en"
+    recording: Recording,
+    recogniser: Recogniser,
+    *,
+    language: str = "en",
+    corrector: Corrector | None = None,
 ) -> Transcript:
     """As `transcribe`, for a recording that is already open."""
     text, emissions = recogniser.recognise(recording)
-    # Models make words of music and hum. But lips can show speech that no ear would find.
-    if text and not (recogniser.reads_lips and recording.has_video):
-        speech = speech_in(recording)
-        words = time_words(emissions, recogniser.vocabulary, text.split(), language=language)
-        text = " ".join(word.text for word in words if speech and _is_voiced(word, speech))
+    text = spoken_text(recording, recogniser, text, emissions, language)
     if not text:
         recording.notes.append("No speech was found.")
-    return timed_transcript(recording, text, recogniser, emissions, language=language)
+    transcript = timed_transcript(recording, text, recogniser, emissions, language=language)
+    if corrector is None:
+        return transcript
+    corrected = correct_transcript(transcript, corrector, emissions, recogniser.vocabulary)
+    return Transcript.of(corrected)
+
+
+def spoken_text(
+    recording: Recording, recogniser: Recogniser, text: str, emissions: Emissions, language: str
+) -> str:
+    """Without the words that were made of music or hum. But lips can show what no ear finds."""
+    if not text or (recogniser.reads_lips and recording.has_video):
+        return text
+    speech = speech_in(recording)
+    words = time_words(emissions, recogniser.vocabulary, text.split(), language=language)
+    return " ".join(word.text for word in words if speech and _is_voiced(word, speech))
 
 
 def _is_voiced(word: Word, speech: Sequence[Span]) -> bool:

@@ -27,6 +27,10 @@ class DecoderState:
     tokens: list[KeysAndValues] | None = None
     """Per layer, a row per hypothesis: those of the first utterance, then those of the next."""
 
+    @property
+    def length(self) -> int:
+        return self.tokens[0].shape[2] if self.tokens else 0
+
     def keeping(self, utterances: Tensor, hypotheses: Tensor) -> "DecoderState":
         tokens = self.tokens and [layer.index_select(0, hypotheses) for layer in self.tokens]
         if len(utterances) == len(self.frame_bias):
@@ -50,7 +54,7 @@ class TransformerDecoder(nn.Module):
 
     def forward(self, tokens: Tensor, state: DecoderState) -> tuple[Tensor, DecoderState]:
         """After each of (hypotheses, length) further tokens, the next one's log-probabilities."""
-        done, length = state.tokens[0].shape[2] if state.tokens else 0, tokens.shape[1]
+        done, length = state.length, tokens.shape[1]
         places = torch.arange(done + length, device=tokens.device)
         causal = causal_bias(places, done) if length > 1 else None
         x = self.embedding(tokens)

@@ -29,3 +29,8 @@ def error_rates(
     else:
         wer, cer = jiwer.wer(references, hypotheses), jiwer.cer(references, hypotheses)
     return ErrorRates(100 * wer, 100 * cer)
+
+
+def word_errors(reference: str, hypothesis: str) -> int:
+    edits = jiwer.process_words(normalise(reference), normalise(hypothesis))
+    return edits.substitutions + edits.deletions + edits.insertions

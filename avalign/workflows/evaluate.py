@@ -13,11 +13,12 @@ from avalign.data.conditions import Condition, possible_conditions
 from avalign.data.noise_bank import NoiseBank
 from avalign.data.stimuli import Stimuli
 from avalign.data.store import Store
+from avalign.decoding.settings import DecodeSettings
 from avalign.errors import ModelError, StoreError
 from avalign.files import replacing, write_json, write_text
 from avalign.inference.loading import load
 from avalign.inference.recogniser import Recogniser
-from avalign.inference.search import DecodeSettings
+from avalign.inference.searching import searching
 from avalign.inference.trained import TrainedRecogniser
 from avalign.progress import console
 from avalign.reports.results import RESULTS_FILE, results_csv
@@ -94,7 +95,7 @@ class Bench:
                 raise ModelError(f"{source}: has no attention decoder; use decode=joint or greedy")
             if model.reads_lips:
                 check_crops(model, self.stimuli.store, allow_other=self.settings.allow_other_crops)
-        return model
+        return searching(model, self.settings.decode)
 
     @contextmanager
     def claiming(self, other_files: Sequence[str] = ()) -> Iterator[None]:
@@ -125,9 +126,8 @@ class Bench:
 
     def score_model(self, model: Recogniser, source: str, name: str, system: str) -> CachedModel:
         settings = self.settings
-        cached = CachedModel(
-            model, self.stimuli, settings.decode, settings.word_times, settings.out
-        )
+        decode = settings.decode.tuned_for(model.name)
+        cached = CachedModel(model, self.stimuli, decode, settings.word_times, settings.out)
         cached.compute(self.draws, name)
         weights = model.network.parameters() if isinstance(model, TrainedRecogniser) else []
         parameters = sum(each.numel() for each in weights) or None

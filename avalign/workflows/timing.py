@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from avalign.alignment.scores import DOUBTFUL_BELOW
 from avalign.export.transcript import Transcript, check_outputs
@@ -13,12 +14,16 @@ from avalign.inference.recording import Recording, open_recording
 from avalign.workflows.folder import Row, Source, run_folder
 from avalign.workflows.processes import usable_cores
 
+if TYPE_CHECKING:
+    from avalign.correction.corrector import Corrector
+    from avalign.decoding.settings import DecodeSettings
+
 _COLUMNS = ("duration_s", "words", "untimed", "doubtful", "untranscribed_s")
 
 
 @dataclass(frozen=True)
 class FileSettings:
-    """How to open and listen to each file. The fields are the flags of `avalign align`."""
+    """How to open and listen to each file. The fields are the flags of `avalign transcribe`."""
 
     models: tuple[str | None, ...] = (None,)
     language: str = "en"
@@ -28,6 +33,8 @@ class FileSettings:
     video: bool = True
     face: int | None = None
     jobs: int = 1
+    decode: "DecodeSettings | None" = None
+    corrector: str | None = None
 
     def open(self, media: Path) -> Recording:
         return open_recording(
@@ -40,13 +47,26 @@ class FileSettings:
 
     def recognisers(self) -> list[Recogniser]:
         """Loaded once in each process."""
-        return [_load(model, self.language, self.device, self.jobs) for model in self.models]
+        loaded = [_load(model, self.language, self.device, self.jobs) for model in self.models]
+        if self.decode is None:
+            return loaded
+
+        from avalign.inference.searching import searching
+
+        return [searching(model, self.decode) for model in loaded]
+
+    def loaded_corrector(self) -> "Corrector | None":
+        return (
+            _load_corrector(self.corrector, self.language, self.device) if self.corrector else None
+        )
 
     def check_models(self) -> None:
         """Before a folder: a model that can't be had is one error, not one for each file."""
+        self.loaded_corrector()
         self.recognisers()
         if self.jobs > 1:
             _load.cache_clear()
+            _load_corrector.cache_clear()
 
 
 @cache
@@ -60,6 +80,13 @@ def _load(model: str | None, language: str, device: str, jobs: int) -> Recognise
     return load(model, language=language, device=device)
 
 
+@cache
+def _load_corrector(name: str, language: str, device: str) -> "Corrector":
+    from avalign.inference.transcribe import corrector_for
+
+    return corrector_for(name, language, device)
+
+
 def time_file(media: Path, text: Path | None, settings: FileSettings) -> list[Transcript]:
     """A transcript by each model: of `text`, or without it, of the words that the model hears."""
     script = read_script(text, settings.language) if text else None
@@ -69,7 +96,7 @@ def time_file(media: Path, text: Path | None, settings: FileSettings) -> list[Tr
     else:
         from avalign.inference.transcribe import transcribe_recording
 
-        time = partial(transcribe_recording)
+        time = partial(transcribe_recording, corrector=settings.loaded_corrector())
     return [
         time(recording, recogniser=recogniser, language=settings.language)
         for recogniser in settings.recognisers()

@@ -11,7 +11,10 @@ from avalign.decoding.ctc_prefix import CtcPrefixScorer
 from avalign.decoding.greedy import greedy_search
 from avalign.inference.search import DecodeSettings, best_texts
 from avalign.models.attention_scorer import AttentionScorer
+from avalign.text.tokenizers import Tokenizer
 from tests.models.networks import TOKENS, VARIANTS, example, network
+
+LETTERS = Tokenizer.of_letters("abcdefgh"[: TOKENS - 2])
 
 
 def all_texts(tokens, longest):
@@ -70,7 +73,7 @@ def test_a_wide_beam_finds_the_best_joint_text(variant, ctc_weight):
         assert found[row] == max(all_texts(TOKENS, int(lengths[row])), key=joint)
 
 
-@pytest.mark.parametrize("method", ["greedy", "attention", "joint"])
+@pytest.mark.parametrize("method", ["greedy", "ctc", "attention", "joint"])
 @torch.no_grad()
 def test_batch_mates_change_no_text(method):
     model = network()
@@ -78,7 +81,9 @@ def test_batch_mates_change_no_text(method):
     def search(examples):
         encoding = model(collate(examples, model.settings.video))
         settings = DecodeSettings(method, beam=4)
-        return best_texts(model.decoder, encoding.fused, model.ctc_log_probs(encoding), settings)
+        return best_texts(
+            model.decoder, encoding.fused, model.ctc_log_probs(encoding), settings, LETTERS
+        )
 
     examples = [example(seconds, seed=n) for n, seconds in enumerate([0.9, 0.2, 0.55])]
     assert search(examples) == [search([one])[0] for one in examples]

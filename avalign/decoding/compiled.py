@@ -1,0 +1,7 @@
+"""Compiling the innermost steps of a search."""
+
+from numba import njit
+
+# Without counting references to their arrays, which would take most of their time.
+# Such a function cannot make an array.
+compiled_step = njit(cache=True, _nrt=False)

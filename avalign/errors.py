@@ -1,5 +1,7 @@
 """Failures that the user can act on. Each message names the file, the fault and the remedy."""
 
+import errno
+
 
 class AvalignError(Exception):
     """Base class. The command line prints these as one line, without a traceback."""
@@ -31,3 +33,15 @@ class StoreError(AvalignError):
 
 class ModelError(AvalignError):
     """A model that cannot be fetched, loaded or run on this input."""
+
+
+def is_full_disk(error: BaseException | None) -> bool:
+    return getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+def explain(error: AvalignError | OSError) -> str:
+    """The line to show. The system's own errors name no remedy."""
+    if not (isinstance(error, OSError) and is_full_disk(error)):
+        return str(error)
+    place = f"{error.filename}: " if error.filename else ""
+    return f"{place}{error.strerror}; make room, and run the same command again to go on"

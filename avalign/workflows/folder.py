@@ -1,27 +1,18 @@
 """Finding the recordings in a folder, and running one job on each, with a summary."""
 
-import csv
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from filelock import FileLock
-
-from avalign.errors import AvalignError, MediaError, TextError, UsageError
-from avalign.export.spreadsheet import csv_text
+from avalign.errors import AvalignError, MediaError, TextError, is_full_disk
 from avalign.export.transcript import TIMED_SUFFIXES
-from avalign.files import write_text
 from avalign.media.container import MEDIA_SUFFIXES
 from avalign.progress import console, with_progress
 from avalign.text.transcripts import TEXT_SUFFIXES
+from avalign.workflows.folder_summary import SUMMARY, Row, Summary
 from avalign.workflows.processes import in_processes
-
-SUMMARY = "summary.csv"
-
-Row = Mapping[str, object]
-"""Cells of the summary. A job may set `status` to "partial", and give a `reason`."""
 
 _TEXT_SUFFIXES = TEXT_SUFFIXES + TIMED_SUFFIXES
 
@@ -98,23 +89,26 @@ def run_folder(
 
     The summary's columns are `file`, `status`, `columns` and `reason`. `job` must pickle.
     """
-    summary = _Summary(out / SUMMARY, ["file", "status", *columns, "reason"])
-    earlier = summary.read()
+    summary = Summary(out, columns)
     rows: dict[str, Row] = {}
     for source in filter(is_done, sources):
-        kept = earlier.get(_key(source.file), {})
-        usable = kept.get("status") in ("done", "partial")
-        rows[source.file] = kept if usable else {"file": source.file, "status": "done"}
+        row = summary.earlier(source.file) or {}
+        # A kill between a file's outputs and its row would hide that its result is partial.
+        if row.get("status") != "waiting":
+            usable = row.get("status") in ("done", "partial")
+            rows[source.file] = row if usable else {"file": source.file, "status": "done"}
     skipped = len(rows)
     waiting = [source for source in sources if source.file not in rows]
+    summary.note([*rows.values(), *({"file": s.file, "status": "waiting"} for s in waiting)])
     results = in_processes(partial(_attempt, job), waiting, max(min(jobs, len(waiting)), 1))
     try:
         for source, result in with_progress(results, "Files", len(waiting)):
             if isinstance(result, AvalignError):
                 result = {"status": "failed", "reason": str(result)}
             rows[source.file] = {"file": source.file, "status": "done", **result}
+            summary.note([rows[source.file]])
     finally:
-        summary.update(rows)
+        summary.write()
 
     faulty = [row for row in rows.values() if row["status"] != "done"]
     for row in faulty:
@@ -132,35 +126,7 @@ def _attempt(job: Callable[[Source], Row], source: Source) -> Row:
     except AvalignError:
         raise
     except Exception as error:
-        # Whatever went wrong with one file, hundreds of others are waiting.
+        if is_full_disk(error):
+            raise
+        # Whatever else went wrong with one file, hundreds of others are waiting.
         raise AvalignError(f"{source.media}: {type(error).__name__}: {error}") from error
-
-
-@dataclass(frozen=True)
-class _Summary:
-    """Earlier runs and other shards write to the same file, so each changes only its own rows."""
-
-    path: Path
-    header: list[str]
-
-    def read(self) -> dict[str, Row]:
-        if not self.path.exists():
-            return {}
-        with self.path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
-            table = csv.DictReader(file)
-            if table.fieldnames != self.header:
-                raise UsageError(f"{self.path}: not this command's summary; use another folder")
-            return {_key(row["file"]): row for row in table}
-
-    def update(self, rows: Mapping[str, Row]) -> None:
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(self.path.with_name(".summary.lock")):
-            merged = self.read() | {_key(file): row for file, row in rows.items()}
-            cells = [[merged[key].get(column) for column in self.header] for key in sorted(merged)]
-            # A file name need not be valid Unicode.
-            write_text(self.path, csv_text(self.header, cells).encode(errors="replace").decode())
-
-
-def _key(file: str) -> str:
-    """The same for a file name and for its cell in the summary, which may have been defused."""
-    return file.encode(errors="replace").decode().removeprefix("'")

@@ -7,31 +7,21 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from avalign.data.noise import Babble, Noise, RecordedNoise, WhiteNoise, noise_fingerprint
-from avalign.data.noise_types import noise_makers, refuse_unknown_noises, training_entries
-from avalign.data.store import TRAINING_SPLITS, Entry, Store
+from avalign.data.noise import Babble, Noise, RecordedNoise, noise_fingerprint
+from avalign.data.noise_types import TALKER, find_noises, training_entries
+from avalign.data.store import Entry, Store
 from avalign.errors import CorpusError
 
-_TALKER = "talker"
 _DRAWS_BEFORE_GIVING_UP = 1000
 
 
 class NoiseBank:
     def __init__(self, root: Path | None, names: Sequence[str] | None, store: Store) -> None:
         """With no `names`, every type that can be had. A folder's type outranks a made one."""
-        makers = noise_makers(root, "test", store) if root else {}
-        makers.setdefault("white", WhiteNoise)
-        spoken = [name for name in ("corpus_babble", _TALKER) if name not in makers]
-        if names is None:
-            has_speech = any(e.samples and e.split in TRAINING_SPLITS for e in store.entries)
-            made = (spoken if root else ["babble", _TALKER]) if has_speech else []
-            names = sorted([*makers, *made], key=lambda name: name != "babble")
-        known = [*makers, *spoken] if root else ["babble", *makers, *spoken]
-        refuse_unknown_noises(names, known, root, "test")
-
-        self.names = list(dict.fromkeys(names))
+        found = find_noises(root, "test", names, store)
+        self.names = list(found)
         self._store = store
-        self._recorded = {name: makers[name]() for name in self.names if name in makers}
+        self._recorded = {name: noise for name, noise in found.items() if noise}
         self._speech = training_entries(store) if len(self._recorded) < len(self.names) else []
         self._speakers = {entry.speaker for entry in self._speech}
         self.fingerprints = {name: self._fingerprint(name) for name in self.names}
@@ -41,7 +31,7 @@ class NoiseBank:
         if name in self._recorded:
             return self._recorded[name]
         voice = _OtherSpeech(self._store, self._speech, target, len(self._speakers) > 1)
-        return voice if name == _TALKER else Babble(voice)
+        return voice if name == TALKER else Babble(voice)
 
     def _fingerprint(self, name: str) -> str:
         if name not in self._recorded:

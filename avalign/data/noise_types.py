@@ -1,6 +1,6 @@
 """Finding each named type of noise: in the user's folder, or made from the corpus."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Literal
@@ -17,6 +17,9 @@ from avalign.seeds import generator_for
 from avalign.timeline import to_samples
 
 Side = Literal["train", "test"]
+TALKER = "talker"
+
+_Makers = dict[str, Callable[[], Noise] | None]
 
 # MUSAN alone is 109 hours. An excerpt from each of many files keeps the variety in less memory.
 _SAMPLES_PER_TYPE = to_samples(2 * 3600)
@@ -24,41 +27,42 @@ _SHORTEST_EXCERPT = to_samples(20)
 _TEST_FILE_EVERY = 10
 
 
-def load_noises(
-    root: Path | None, side: Side, names: Sequence[str] | None, store: Store
-) -> dict[str, Noise]:
-    """The named types of noise, or with None all that `root` has, or with no root babble."""
-    makers = noise_makers(root, side, store)
-    names = list(makers) if names is None else names
-    makers.setdefault("white", WhiteNoise)
-    makers.setdefault("corpus_babble", lambda: Babble(_training_speech(store)))
-    refuse_unknown_noises(names, list(makers), root, side)
-    return {name: makers[name]() for name in names}
+def find_noises(
+    root: Path | None,
+    side: Side,
+    names: Sequence[str] | None,
+    store: Store,
+    weighted: Iterable[str] = (),
+) -> dict[str, Noise | None]:
+    """The named types of noise. Those that are None are to be made of the store's own speech.
 
-
-def noise_makers(root: Path | None, side: Side, store: Store) -> dict[str, Callable[[], Noise]]:
-    """For each type that `root` has, the function that reads it."""
-    if root is None:
-        return {"babble": lambda: Babble(_training_speech(store))}
-    files = _files_by_type(root, side)
-    if not files:
-        raise CorpusError(
-            f"{root}: found no {side} noise; expected {side}/TYPE.wav or {side}/TYPE/*.wav, "
-            "or MUSAN's folders"
-        )
-    makers: dict[str, Callable[[], Noise]] = {n: partial(_recorded, n, files[n]) for n in files}
-    if "speech" in files:
-        makers.setdefault("babble", lambda: Babble(_recorded("speech", files["speech"])))
-    return makers
-
-
-def refuse_unknown_noises(
-    names: Sequence[str], known: Sequence[str], root: Path | None, side: Side
-) -> None:
-    for name in names:
+    With no `names`, training takes what `root` has, and testing every type that can be had.
+    `weighted` are further names that must exist.
+    """
+    own: _Makers = _folder_types(root, side) if root else {"babble": None}
+    made: _Makers = {"white": WhiteNoise, "corpus_babble": None}
+    if side == "test":
+        made[TALKER] = None
+    known = own | {name: maker for name, maker in made.items() if name not in own}
+    if names is None:
+        names = list(own) if side == "train" else _worth_testing(known, root, store)
+    # Babble has a weight by default, whether the folder has any or not.
+    for name in [*names, *(name for name in weighted if name != "babble")]:
         if name not in known:
             place = f"with {root} the {side} noises" if root else "without noise.root there"
-            raise CorpusError(f"no noise '{name}': {place} are {', '.join(dict.fromkeys(known))}")
+            raise CorpusError(f"no noise '{name}': {place} are {', '.join(known)}")
+    return {name: make() if (make := known[name]) else None for name in dict.fromkeys(names)}
+
+
+def load_noises(
+    root: Path | None,
+    side: Side,
+    names: Sequence[str] | None,
+    store: Store,
+    weighted: Iterable[str] = (),
+) -> dict[str, Noise]:
+    found = find_noises(root, side, names, store, weighted)
+    return {name: noise or Babble(_training_speech(store)) for name, noise in found.items()}
 
 
 def training_entries(store: Store) -> list[Entry]:
@@ -66,6 +70,26 @@ def training_entries(store: Store) -> list[Entry]:
     if not entries:
         raise CorpusError(f"{store.folder}: has no training speech for babble; give noise.root=")
     return entries
+
+
+def _folder_types(root: Path, side: Side) -> _Makers:
+    files = _files_by_type(root, side)
+    if not files:
+        raise CorpusError(
+            f"{root}: found no {side} noise; expected {side}/TYPE.wav or {side}/TYPE/*.wav, "
+            "or MUSAN's folders"
+        )
+    makers: _Makers = {name: partial(_recorded, name, files[name]) for name in files}
+    if "speech" in files:
+        makers.setdefault("babble", lambda: Babble(_recorded("speech", files["speech"])))
+    return makers
+
+
+def _worth_testing(known: _Makers, root: Path | None, store: Store) -> list[str]:
+    has_speech = any(entry.samples and entry.split in TRAINING_SPLITS for entry in store.entries)
+    # Without a folder, babble is the corpus's already.
+    names = [n for n in known if (known[n] or has_speech) and (root or n != "corpus_babble")]
+    return sorted(names, key=lambda name: name != "babble")
 
 
 def _files_by_type(root: Path, side: Side) -> dict[str, list[Path]]:

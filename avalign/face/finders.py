@@ -3,6 +3,7 @@
 import os
 from functools import cache
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 from avalign.errors import ModelError
@@ -29,7 +30,9 @@ def ensure_available(settings: CropSettings) -> None:
         )
     _import_opencv()
     if settings.detector == "mediapipe":
-        _import_mediapipe()
+        # Importing takes a second, which is wasted where only workers track faces.
+        if not find_spec("mediapipe"):
+            _import_mediapipe()
         face_model()
 
 

@@ -25,6 +25,7 @@ from avalign.records import Span
 from avalign.timeline import Seconds
 
 _STRETCH_S = 0.4
+_SHORTFALL_S = 0.25
 _LARGEST_FACE = (
     "The model was shown the largest face: its face=opencv crops can't tell who speaks. "
     "Choose another with --face."
@@ -83,8 +84,10 @@ def chosen_face(recording: Recording, footage: Footage) -> NDArray[np.int64] | N
 
 def frames_of(recording: Recording) -> Iterator[Frame]:
     """As many frames as can be decoded. Damage is noted on `recording`."""
+    # Sound may rightly outlast the picture, and it reports a truncated file itself.
+    promised_s = recording.duration_s if recording.sound is None else 0.0
     # The generator holds no reference to `recording`, so the file closes as soon as that goes.
-    return _until_damage(_video_path(recording), recording.notes)
+    return _until_damage(_video_path(recording), promised_s, recording.notes)
 
 
 def _with_bar(recording: Recording) -> Iterator[Frame]:
@@ -95,16 +98,19 @@ def _with_bar(recording: Recording) -> Iterator[Frame]:
         yield from second
 
 
-def _until_damage(path: Path, notes: list[str]) -> Iterator[Frame]:
-    reached_s = 0.0
+def _until_damage(path: Path, promised_s: Seconds, notes: list[str]) -> Iterator[Frame]:
+    reached_s, step_s, note = 0.0, 0.0, None
     try:
         for frame in read_frames(path):
-            reached_s = frame.time_s
+            reached_s, step_s = frame.time_s, max(step_s, frame.time_s - reached_s)
             yield frame
+        # The last picture may stay on screen for as long as any other did.
+        if reached_s + step_s < promised_s - _SHORTFALL_S:
+            note = f"Partial result: the video stops at {reached_s:.1f} s of {promised_s:.1f} s."
     except MediaError:
         note = f"Partial result: the video is damaged, and was not used after {reached_s:.1f} s."
-        if note not in notes:
-            notes.append(note)
+    if note and note not in notes:
+        notes.append(note)
 
 
 def _video_path(recording: Recording) -> Path:

@@ -79,3 +79,14 @@ def test_a_video_that_breaks_off_gives_its_first_frames_and_a_note(conversation,
     assert recording.notes == [
         "Partial result: the video is damaged, and was not used after 1.0 s."
     ]
+
+
+@pytest.mark.parametrize(("kept", "is_partial"), [(1, False), (0.6, True)])
+def test_a_silent_video_that_is_cut_short_is_marked_as_partial(tmp_path, kept, is_partial):
+    path = tmp_path / "a.mkv"
+    write_video(path, np.random.default_rng(0).integers(256, size=(75, 32, 32), dtype=np.uint8))
+    path.write_bytes(path.read_bytes()[: round(kept * path.stat().st_size)])
+    recording = open_recording(path)
+    last_s = mouths_of(recording, CropSettings("fixed", 16), 0, recording.duration_s).times_s[-1]
+    note = f"Partial result: the video stops at {last_s:.1f} s of 3.0 s."
+    assert recording.notes == [note] * is_partial

@@ -9,6 +9,7 @@ os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 # Resolved on first use, so that importing the package does not import PyTorch.
 _HOMES = {
     "AvalignError": "avalign.errors",
+    "LiveTranscriber": "avalign.inference.live_transcriber",
     "Segment": "avalign.records",
     "Transcript": "avalign.export.transcript",
     "Word": "avalign.records",

@@ -1,8 +1,10 @@
 """Finding speech among silence, music and noise, with the Silero detector."""
 
 import warnings
+from collections import deque
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import islice
 from types import ModuleType
 from typing import Any
 
@@ -13,7 +15,7 @@ from numpy.typing import NDArray
 from avalign.inference.recording import Recording
 from avalign.inference.windows import plan_windows, stitch
 from avalign.records import Span
-from avalign.timeline import SAMPLE_RATE, Samples, to_samples
+from avalign.timeline import SAMPLE_RATE, Samples, Seconds, to_samples
 
 # With its margins, a stretch fits Whisper's window.
 _LONGEST_SPAN_S = 29.0
@@ -23,6 +25,9 @@ _WINDOW_FRAMES, _OVERLAP_FRAMES, _WINDOWS_PER_BATCH = 1000, 100, 32
 # Instruments often pass the detector's usual threshold, but speech, even in noise, nears 1.
 _SURE = 0.98
 _SURE_WITHIN_S = 1.0
+# Live, a stretch's end is unknown, so its sure part is looked for in the recent past.
+_LIVE_MEMORY_S = 15.0
+_POSSIBLE, _MARGIN_S = 0.35, 0.3
 
 
 def speech_in(recording: Recording) -> list[Span]:
@@ -55,9 +60,42 @@ def find_speech(sound: Samples) -> list[Span]:
     return [span for span in spans if _is_near_sure_speech(span, chances)]
 
 
+class LiveVoice:
+    """The detector's opinion of the last few seconds of a stream."""
+
+    def __init__(self) -> None:
+        self._detector = _load_detector()  # It holds the stream's state, so it is not shared.
+        self._rest = np.zeros(0, np.float32)
+        self._chances: deque[float] = deque(maxlen=_frame_at(_LIVE_MEMORY_S))
+        self._frames = 0
+
+    @torch.inference_mode()
+    def hear(self, samples: NDArray[np.float32]) -> None:
+        sound = np.concatenate([self._rest, samples])
+        whole, self._rest = np.split(sound, [len(sound) - len(sound) % _FRAME_SAMPLES])
+        for frame in torch.from_numpy(whole.reshape(-1, _FRAME_SAMPLES)):
+            self._chances.append(self._detector(frame, SAMPLE_RATE).item())
+            self._frames += 1
+
+    def may_speak(self, start_s: Seconds, end_s: Seconds) -> bool:
+        """Whether anything like a voice came between the two times, or close to them."""
+        oldest = self._frames - len(self._chances)
+        first, stop = (
+            max(_frame_at(s) - oldest, 0) for s in (start_s - _MARGIN_S, end_s + _MARGIN_S)
+        )
+        return max(islice(self._chances, first, stop), default=0.0) >= _POSSIBLE
+
+    def speaks(self, start_s: Seconds, end_s: Seconds) -> bool:
+        return self.may_speak(start_s, end_s) and max(self._chances) >= _SURE
+
+
+def _frame_at(time_s: Seconds) -> int:
+    return to_samples(time_s) // _FRAME_SAMPLES
+
+
 def _is_near_sure_speech(span: Span, chances: NDArray[np.float32]) -> bool:
-    first = to_samples(max(span.start - _SURE_WITHIN_S, 0)) // _FRAME_SAMPLES
-    last = to_samples(span.end + _SURE_WITHIN_S) // _FRAME_SAMPLES
+    first = _frame_at(max(span.start - _SURE_WITHIN_S, 0))
+    last = _frame_at(span.end + _SURE_WITHIN_S)
     return bool(chances[first:last].max() >= _SURE)
 
 
@@ -75,6 +113,10 @@ def _log_probs(sound: Samples, windows: Sequence[range]) -> Iterator[NDArray[np.
 
 @cache
 def _detector() -> Any:
+    return _load_detector()
+
+
+def _load_detector() -> Any:
     with warnings.catch_warnings(action="ignore"):  # It loads through deprecated calls.
         return _silero().load_silero_vad()
 

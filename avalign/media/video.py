@@ -15,6 +15,8 @@ from avalign.errors import MediaError
 from avalign.media.container import clock_origin_s, moving_picture, open_media
 from avalign.timeline import Seconds
 
+_HD_PIXELS = 720
+
 
 @dataclass(frozen=True)
 class Frame:
@@ -77,6 +79,9 @@ def read_frames(path: Path) -> Iterator[Frame]:
         stream = moving_picture(container)
         if stream is None:
             raise MediaError(f"{path}: has no video")
+        if stream.height >= _HD_PIXELS:
+            # Decoding is most of the work on HD video, so it runs ahead on other cores.
+            stream.thread_type = "AUTO"
         decoder = PictureDecoder(stream, clock_origin_s(container))
         for packet in container.demux(stream):
             yield from decoder.decode(packet)

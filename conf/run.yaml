@@ -11,13 +11,23 @@ out: ???
 systems: ??? # the experiments to train and compare; NAME+VARIANT adds a variant's overrides
 variants:
   no_au: [loss.action_units=0]
+families: [] # systems whose names start with one of these are compared only with each other
 seed: [0] # each system is trained with each
 splits: [test] # those that the corpus lacks are passed over
 video: null # null for the default study of `avalign ablate`; a list is crossed with every noise
 noise_seeds: [0, 1, 2] # noisy scores pool these draws of the test noise
 word_times: true
 caveat: null # printed with every table; GRID has one of its own
+language_model:
+  train: false # true learns one from the training transcripts, and tunes its weights on validation
+  texts: [] # files to learn from as well
 targets: null
+features:
+  root: null
+  fps: null
+costs: null # what the estimate of disk and time rests on
+dry_run: false # true prints that estimate, and stops
+rehearsal: [] # training overrides that go with a limit
 limit: null # rehearse on this many clips
 jobs: null
 overwrite: false

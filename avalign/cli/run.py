@@ -15,7 +15,8 @@ USAGE = """
 usage: avalign run recipe=NAME out=DIR [corpus.root=DIR] [noise.root=DIR] [KEY=VALUE ...]
 
 Prepare a corpus, train each of the recipe's systems, ablate them and print the table.
-Each local GPU trains one system at a time. Run the same command again to resume.
+Each local GPU, or each set of trainer.devices=N, trains one system at a time.
+Run the same command again to resume.
 
   recipe=NAME        {recipe}
   corpus.root=DIR    the corpus; without it, recipe=grid downloads speaker s1
@@ -26,13 +27,16 @@ Each local GPU trains one system at a time. Run the same command again to resume
   noise.types=[babble] noise.snr_db=[clean,0,-5] video=[intact,absent]
                      the test conditions; see avalign ablate --help
   trainer.max_minutes=M
-                     this and any other trainer, model, fusion, tokenizer, augment or loss
-                     setting of `avalign train` goes to every system
+                     this and any other trainer, model, fusion, tokenizer, augment, loss or
+                     start_from setting of `avalign train` goes to every system
+  language_model.train=true|false, language_model.texts=[FILE,..]
+                     decode with a language model of the training transcripts and these texts
+  dry_run=true       for lrs2 and lrs3, print the disk and time needed, and stop
   limit=N            rehearse on N clips
   overwrite=true     do every stage again
 """
 
-_TRAINING_GROUPS = {"trainer", "model", "fusion", "tokenizer", "augment", "loss"}
+_TRAINING_GROUPS = {"trainer", "model", "fusion", "tokenizer", "augment", "loss", "start_from"}
 
 
 def main(argv: list[str]) -> int:
@@ -41,16 +45,25 @@ def main(argv: list[str]) -> int:
     swept = [each for each in for_training if "," in each and "[" not in each]
     if swept:
         raise UsageError(f"{swept[0]}: compare training settings as variants; see docs/ablation.md")
-    return experiment_main("run", USAGE, own, partial(run_recipe, for_training=for_training))
+    job = partial(run_recipe, for_training=for_training)
+    return experiment_main("run", USAGE, own, job, held_back=for_training)
 
 
 def run_recipe(config: Config, for_training: list[str]) -> int:
     """Call this only as a job of `run_with_overrides`, where further configs can be composed."""
     from avalign.cli.overrides import checked
-    from avalign.workflows.run import TABLE_FILE, RunSettings, run
+    from avalign.workflows.run import TABLE_FILE, run
+    from avalign.workflows.run_estimate import estimate
+    from avalign.workflows.run_settings import RunSettings
 
     recipe = checked(config, RunSettings)
-    systems = {name: _system(name, recipe.variants, for_training) for name in recipe.systems}
+    shared = [*(recipe.rehearsal if recipe.limit else []), *for_training]
+    if recipe.features.root:
+        shared.append("model.video.front_end=features")
+    systems = {name: _system(name, recipe.variants, shared) for name in recipe.systems}
+    if recipe.dry_run:
+        print(estimate(recipe, recipe.runs(systems)))
+        return 0
     report = run(recipe, systems)
     print(f"{report.summary}\n")
     print(f"Every score is in {recipe.out / TABLE_FILE}")

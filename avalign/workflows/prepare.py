@@ -79,7 +79,7 @@ def prepare(settings: PrepareSettings) -> PrepareReport:
     """Join the store's shards, and add whatever it then lacks. Failed clips are tried again."""
     listing = _read_listing(settings)
     clips = _sample(listing, settings.limit)
-    header = _header(settings, clips)
+    header = header_for(settings, clips)
     with claimed(settings.store):
         shards = shards_to_join(settings.store, settings.shards, header)
         _clear_or_check(settings.store, header, settings.overwrite)
@@ -107,7 +107,7 @@ def prepare_shard(settings: PrepareSettings, shard: Shard) -> PrepareReport:
     )
     listing = whole.only(shard.share(list(chosen)))
     clips = listing.clips
-    header = _header(settings, clips or whole.clips)
+    header = header_for(settings, clips or whole.clips)
     if (shard.store / INDEX_FILE).exists() and not settings.overwrite:
         _clear_or_check(shard.store, header, overwrite=False)
         clips = missing_clips(read_index(shard.store), clips, settings.features)
@@ -132,7 +132,7 @@ def _sample(listing: Listing, limit: int | None) -> list[Clip]:
     return sample_across_splits(listing.clips, lambda clip: clip.utterances[0].split, limit)
 
 
-def _header(settings: PrepareSettings, clips: list[Clip]) -> Header:
+def header_for(settings: PrepareSettings, clips: list[Clip]) -> Header:
     corpus, crop = settings.corpus.name, settings.face
     if settings.features.root:
         paths = filter(None, map(settings.features.file_of, clips))

@@ -1,60 +1,34 @@
 """`avalign run`: every stage of a recipe, each passed over if it is already done."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated
-
-from pydantic import NonNegativeInt, PositiveInt
 
 from avalign.corpora.grid_download import download_grid
-from avalign.corpora.settings import CorpusSettings
 from avalign.data.noise_bank import NoiseBank
 from avalign.data.store import Store
-from avalign.face.settings import CropSettings
+from avalign.errors import CorpusError, TextError, UsageError
+from avalign.face.settings import TOOLKITS
 from avalign.files import write_text
-from avalign.inference.search import DecodeSettings
+from avalign.models.folder import CARD_FILE
+from avalign.models.settings import PretrainedAudio
 from avalign.progress import console
 from avalign.reports.ablation import PAGE_FILE, headline
-from avalign.reports.results import RESULTS_FILE, every_score, results_csv
+from avalign.reports.results import RESULTS_FILE, every_score, overview, results_csv
+from avalign.reports.verdicts import verdicts_as_markdown
+from avalign.scoring.study import Study
+from avalign.training.ranks import uses_gpu
 from avalign.training.settings import TrainSettings
 from avalign.workflows.ablate import AblateSettings, ablate
-from avalign.workflows.ablation_plan import ONE_OR_MORE, NoiseConditions, Videos
 from avalign.workflows.output_folder import refuse_foreign_files
-from avalign.workflows.prepare import PrepareReport, PrepareSettings, prepare
+from avalign.workflows.prepare import PrepareReport, prepare
+from avalign.workflows.run_estimate import estimate
 from avalign.workflows.run_jobs import train_all
+from avalign.workflows.run_language_model import tuned_decoding
+from avalign.workflows.run_settings import RunSettings
 from avalign.workflows.train import check_store_suits
 
 TABLE_FILE = "results.md"
-
-
-@dataclass(frozen=True)
-class RunSettings:
-    corpus: CorpusSettings
-    face: CropSettings
-    out: Path
-    systems: Annotated[list[str], *ONE_OR_MORE]
-    variants: dict[str, list[str]]
-    seed: Annotated[list[NonNegativeInt], *ONE_OR_MORE]
-    splits: Annotated[list[str], *ONE_OR_MORE]
-    noise: NoiseConditions
-    noise_seeds: Annotated[list[int], *ONE_OR_MORE]
-    video: Videos | None
-    decode: DecodeSettings
-    word_times: bool
-    caveat: str | None
-    targets: str | None
-    limit: PositiveInt | None
-    jobs: PositiveInt | None
-    overwrite: bool
-
-    @property
-    def store(self) -> Path:
-        return self.out / "store"
-
-    def folder_of(self, system: str, seed: int) -> Path:
-        """Seed 0 has the plain name, so more seeds can be added to a finished study."""
-        return self.out / (f"{system}-seed{seed}" if seed else system)
 
 
 @dataclass(frozen=True)
@@ -69,35 +43,56 @@ def run(recipe: RunSettings, systems: Mapping[str, TrainSettings]) -> RunReport:
     """`systems` holds the training settings of each name in `recipe.systems`."""
     if not recipe.store.exists():
         refuse_foreign_files(recipe.out, [RESULTS_FILE, TABLE_FILE])
+    runs = recipe.runs(systems)
+    if recipe.costs:
+        console.print(estimate(recipe, runs))
+    _check_early(recipe, runs)
     preparation = _prepare(recipe)
     store = Store(recipe.store)
     # Better to learn of a missing test split or noise now than after the training.
     present = {entry.split for entry in store.split(*recipe.splits)}
     NoiseBank(recipe.noise.root, recipe.noise.types if recipe.noise.adds_noise else [], store)
-
-    runs = [
-        replace(
-            system,
-            store=recipe.store,
-            out=recipe.folder_of(name, seed),
-            seed=seed,
-            limit=recipe.limit,
-            overwrite=recipe.overwrite,
-            noise=replace(system.noise, root=recipe.noise.root),
-        )
-        for name, system in systems.items()
-        for seed in recipe.seed
-    ]
-    for each in runs:
-        check_store_suits(store, each)
+    runs = _suited_to(store, runs)
     train_all(runs)
 
-    ablations = [_ablation(recipe, runs, split) for split in recipe.splits if split in present]
+    families: dict[str | None, list[TrainSettings]] = {}
+    for each in runs:
+        families.setdefault(recipe.family_of(each.out.name), []).append(each)
+    ablations = [
+        _ablation(recipe, members, split, family)
+        for split in recipe.splits
+        if split in present
+        for family, members in families.items()
+    ]
     studies = [ablate(settings) for settings in ablations]
-    summary = headline(studies)
+    summary = _summary(studies, len(families))
+    if recipe.language_model.train:
+        searches = (
+            f"{f or 'all'}: {a.decode.summary}" for f, a in zip(families, ablations, strict=False)
+        )
+        summary += f"\n\nDecoding of {'; '.join(searches)}."
     write_text(recipe.out / RESULTS_FILE, results_csv(studies, short_names=True))
     write_text(recipe.out / TABLE_FILE, f"{summary}\n\n{every_score(studies).as_markdown()}\n")
     return RunReport(preparation, summary, [each.out / PAGE_FILE for each in ablations])
+
+
+def _check_early(recipe: RunSettings, runs: Sequence[TrainSettings]) -> None:
+    """What would otherwise fail only after hours of preparing, or days of training."""
+    if recipe.noise.root and not recipe.noise.root.is_dir():
+        raise CorpusError(f"{recipe.noise.root}: no such noise folder")
+    for path in (path for path in recipe.language_model.texts if not path.is_file()):
+        raise TextError(f"{path}: no such file")
+    for each in (each for each in runs if not (each.out / CARD_FILE).exists()):
+        if each.trainer.nodes > 1:
+            raise UsageError(
+                f"avalign run uses one node; train with trainer.nodes={each.trainer.nodes} through "
+                f"avalign train out={each.out}, and this command then scores it (docs/clusters.md)"
+            )
+        uses_gpu(each.trainer)
+        if isinstance(each.model.audio, PretrainedAudio):
+            from avalign.inference.hub_files import model_folder
+
+            model_folder(each.model.audio.pretrained)
 
 
 def _prepare(recipe: RunSettings) -> PrepareReport:
@@ -105,28 +100,40 @@ def _prepare(recipe: RunSettings) -> PrepareReport:
     if corpus.root is None and corpus.name == "grid":
         corpus = replace(corpus, root=download_grid(recipe.out / "corpus"))
     console.print(f"Preparing {corpus.root}")
-    return prepare(
-        PrepareSettings(
-            corpus,
-            recipe.face,
-            recipe.store,
-            recipe.targets,
-            recipe.limit,
-            recipe.jobs,
-            recipe.overwrite,
-        )
+    return prepare(replace(recipe.preparation, corpus=corpus))
+
+
+def _suited_to(store: Store, runs: list[TrainSettings]) -> list[TrainSettings]:
+    imported = store.header.corpus in TOOLKITS or store.header.has_features
+    if imported and not any(map(store.frames_with_targets, store.entries)):
+        console.print("The store has no Action Unit targets, so no system trains with that loss.")
+        runs = [replace(each, loss=replace(each.loss, action_units=0.0)) for each in runs]
+    for each in runs:
+        check_store_suits(store, each)
+    return runs
+
+
+def _summary(studies: Sequence[Study], families: int) -> str:
+    if families == 1:
+        return headline(studies)
+    # The first split's studies come first.
+    verdicts = map(verdicts_as_markdown, studies[:families])
+    return "\n\n".join(
+        filter(None, [overview(studies).as_markdown(), *verdicts, studies[0].caveat])
     )
 
 
-def _ablation(recipe: RunSettings, runs: list[TrainSettings], split: str) -> AblateSettings:
+def _ablation(
+    recipe: RunSettings, runs: list[TrainSettings], split: str, family: str | None
+) -> AblateSettings:
     return AblateSettings(
         models=[str(run.out) for run in runs],
         store=recipe.store,
         split=split,
-        out=recipe.out / f"ablation-{split}",
+        out=recipe.out / "-".join(filter(None, ["ablation", split, family])),
         noise=recipe.noise,
         video=recipe.video,
-        decode=recipe.decode,
+        decode=tuned_decoding(recipe.language_model, recipe.decode, runs, recipe.out / "lm"),
         seed=recipe.noise_seeds,
         word_times=recipe.word_times,
         limit=recipe.limit,

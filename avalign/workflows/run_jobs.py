@@ -1,4 +1,4 @@
-"""Training many runs: one at a time on each local GPU, or else one after another.
+"""Training many runs: one at a time on each set of local GPUs, or else one after another.
 
 Run as a module, it is one such job, and reads its settings from standard input.
 """
@@ -25,17 +25,20 @@ _SETTINGS = TypeAdapter(TrainSettings)
 
 
 def train_all(runs: Sequence[TrainSettings]) -> None:
-    gpus = local_gpus() if all(run.trainer.device != "cpu" for run in runs) else []
-    if min(len(gpus), len(runs)) > 1:
-        _side_by_side(runs, gpus[: len(runs)])
+    gpus, devices = gpus_for(runs), max(run.trainer.devices for run in runs)
+    sets = [",".join(gpus[n * devices : (n + 1) * devices]) for n in range(len(gpus) // devices)]
+    if min(len(sets), len(runs)) > 1:
+        _side_by_side(runs, sets[: len(runs)])
         return
     for run in runs:
         console.print(f"Training {run.out.name}")
         train(run)
 
 
-def local_gpus() -> list[str]:
+def gpus_for(runs: Sequence[TrainSettings]) -> list[str]:
     """As CUDA_VISIBLE_DEVICES names them, and only those that it allows."""
+    if any(run.trainer.device == "cpu" for run in runs):
+        return []
     count, allowed = torch.cuda.device_count(), os.environ.get("CUDA_VISIBLE_DEVICES")
     return allowed.split(",")[:count] if allowed else [str(number) for number in range(count)]
 
@@ -65,7 +68,7 @@ def _side_by_side(runs: Sequence[TrainSettings], gpus: Sequence[str]) -> None:
 
 
 def train_apart(run: TrainSettings, gpu: str, cores: int) -> str | None:
-    """Train in a process that sees only this GPU. Returns what went wrong, if anything did."""
+    """Train in a process that sees only `gpu`, such as "2,3". Returns what went wrong, if any."""
     log = run.out / LOG_FILE
     log.parent.mkdir(parents=True, exist_ok=True)
     with log.open("ab") as output:

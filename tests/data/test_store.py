@@ -35,3 +35,8 @@ def test_rows_reach_every_thread_and_copy_and_a_cut_file_is_noticed(tmp_path):
     assert pickle.loads(pickle.dumps(rows))[1:2].tolist() == [[3, 4, 5]]
     with pytest.raises(StoreError, match="damaged"):
         rows[19_999:20_001]
+
+
+def test_a_format_2_store_of_features_opens():
+    store = Store(Path(__file__).parents[1] / "formats/store_2")
+    assert store.lips(store.entries[0]).crops.tolist() == [[n, n + 0.5] for n in range(5)]

@@ -2,6 +2,7 @@ import csv
 import subprocess
 import threading
 from dataclasses import replace
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -9,10 +10,21 @@ import torch
 import yaml
 
 from avalign.cli.main import main
+from avalign.corpora.lrs import read_lrs2
+from avalign.data.store import Store
+from avalign.decoding.settings import DecodeSettings
 from avalign.errors import AvalignError
 from avalign.models.network import Network
 from avalign.reports import ablation
 from avalign.workflows import run, run_jobs
+from avalign.workflows import run_language_model as recipe_lm
+from avalign.workflows.run_estimate import (
+    Speech,
+    disk_estimate,
+    sample_speech,
+    training_estimate,
+)
+from avalign.workflows.run_settings import Costs, SystemCost
 
 
 @pytest.fixture
@@ -68,13 +80,83 @@ def test_the_grid_study_has_each_seeing_system_with_and_without_the_au_loss(syst
         assert systems[name].model == systems[f"{name}+no_au"].model
 
 
+def test_each_lrs_system_has_a_twin_that_lacks_only_the_video(systems_of):
+    systems = systems_of("recipe=lrs3")
+    for family in ("paper", "conformer", "wav2vec2", "whisper"):
+        seeing = systems.pop(f"lrs_{family}_av")
+        blind = replace(seeing, model=replace(seeing.model, video=None))
+        assert systems.pop(f"lrs_{family}_audio") == blind != seeing
+        assert seeing.tokenizer.kind == "subwords" and seeing.trainer.average > 1
+        assert 0 < len(seeing.trainer.length_curriculum) < seeing.trainer.epochs
+    assert not systems
+
+
+def test_a_rehearsal_is_short_unless_told_otherwise(systems_of):
+    for more, epochs in (([], 2), (["trainer.epochs=5"], 5)):
+        (system,) = systems_of("recipe=lrs2", "systems=lrs_paper_av", "limit=9", *more).values()
+        assert system.trainer.epochs == epochs
+
+
+def test_the_estimate_comes_before_any_work(synthetic_corpus, tmp_path, capsys):
+    command = ["run", "recipe=lrs2", f"corpus.root={synthetic_corpus}", f"out={tmp_path}"]
+    command += ["face=fixed", "systems=lrs_conformer_av"]
+    assert main([*command, "dry_run=true"]) == 0
+    estimate = capsys.readouterr().out
+    assert "Disk: about" in estimate and "lrs_conformer_av: " in estimate
+    assert main([*command, "trainer.nodes=2"]) == 2
+    assert capsys.readouterr().err.startswith(estimate)
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_estimate_follows_the_corpus_the_curriculum_and_the_gpus(
+    systems_of, synthetic_corpus, synthetic_store
+):
+    store, sample = Store(synthetic_store), sample_speech(read_lrs2(synthetic_corpus, 12), None)
+    larger = [replace(each, weight=each.weight * 1e5) for each in sample]
+    true_gb = 1e5 * sum(path.stat().st_size for path in synthetic_store.glob("*.bin")) / 1e9
+    disk = disk_estimate(larger, store.header, [], Costs("GPU", {}), synthetic_store)
+    assert float(disk.split()[2]) == pytest.approx(true_gb, rel=0.03)
+
+    hours = [Speech("train", 2, 1800), Speech("pretrain", 10, 720), Speech("test", 2, 1e6)]
+    overrides = "trainer.epochs=3.5", "trainer.length_curriculum=[4]", "trainer.devices=2"
+    (system,) = systems_of("recipe=grid", "systems=tiny", *overrides).values()
+    runs = [replace(system, out=Path(name)) for name in ("a", "a+no_au", "a-seed1", "b")]
+    # One short hour, then 2.5 epochs of all three, on two GPUs. The third run waits for a pair.
+    times = training_estimate(hours, runs, Costs("GPU", {"a": SystemCost(1, 0.5)}), gpus=5)
+    assert "4 x GPU: about 17.0 h" in times
+    assert times.count("about 8.5 h") == 3 and "b: not measured" in times
+
+
+def test_the_language_model_is_learnt_again_only_from_new_text_and_not_for_whisper(
+    systems_of, synthetic_store, tmp_path, monkeypatch
+):
+    calls, text = [], tmp_path / "more.txt"
+    monkeypatch.setattr(recipe_lm, "train_language_model", lambda s, *_, **__: calls.append(s))
+    monkeypatch.setattr(recipe_lm, "tune_language_model", lambda _, run, *__: calls.append(run))
+    monkeypatch.setattr(recipe_lm, "is_tuned", lambda _, run: run in calls)
+    systems = systems_of("recipe=lrs2", "systems=[lrs_paper_av,lrs_whisper_av]")
+    ours, whisper = (replace(s, store=synthetic_store, out=Path(n)) for n, s in systems.items())
+    plan, decode, folder = (
+        recipe_lm.LanguageModelPlan(True, [text]),
+        DecodeSettings(),
+        tmp_path / "lm",
+    )
+    assert recipe_lm.tuned_decoding(plan, decode, [ours, whisper], folder) == decode
+    for words in ("first", "first", "second"):
+        text.write_text(words)
+        assert recipe_lm.tuned_decoding(plan, decode, [ours], folder).lm == folder
+    assert calls == [[synthetic_store, text], "lrs_paper_av", [synthetic_store, text]]
+
+
 def test_an_unknown_variant_is_wrong_usage(tmp_path, capsys):
     assert main(["run", "recipe=grid", f"out={tmp_path}", "systems=[grid_av+noau]"]) == 2
     assert "use no_au" in capsys.readouterr().err
 
 
-def test_each_gpu_trains_one_run_at_a_time(systems_of, tmp_path, monkeypatch):
-    (system,) = systems_of("recipe=grid", "systems=tiny").values()
+@pytest.mark.parametrize("sets", [["2", "5", "7"], ["0,1", "2,3", "4,5"]])
+def test_each_set_of_gpus_trains_one_run_at_a_time(sets, systems_of, tmp_path, monkeypatch):
+    devices = len(sets[0].split(","))
+    (system,) = systems_of("recipe=grid", "systems=tiny", f"trainer.devices={devices}").values()
     runs = [replace(system, out=tmp_path / str(n)) for n in range(6)]
     all_busy, busy, trained = threading.Barrier(3, timeout=60), set(), []
 
@@ -88,13 +170,13 @@ def test_each_gpu_trains_one_run_at_a_time(systems_of, tmp_path, monkeypatch):
         stdout.write(b"started\nout of memory\n")
         return SimpleNamespace(returncode=int(settings == runs[1]))
 
-    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "2,5,7")
-    monkeypatch.setattr(torch.cuda, "device_count", lambda: 3)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", ",".join(sets))
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 3 * devices)
     monkeypatch.setattr(subprocess, "run", job)
     with pytest.raises(AvalignError, match=r"1 of 6 runs failed.*1/train.log.*: out of memory"):
         run_jobs.train_all(runs)
     assert sorted((settings for settings, _ in trained), key=lambda each: each.out) == runs
-    assert sorted(gpu for _, gpu in trained) == ["2", "2", "5", "5", "7", "7"]
+    assert sorted(gpu for _, gpu in trained) == sorted(2 * sets)
 
 
 def test_a_job_trains_in_a_process_of_its_own(systems_of, synthetic_store, tmp_path):

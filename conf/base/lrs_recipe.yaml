@@ -1,0 +1,30 @@
+# @package _global_
+# What recipe=lrs2 and recipe=lrs3 share: all but the corpus.
+systems:
+  - lrs_paper_av
+  - lrs_paper_audio
+  - lrs_conformer_av
+  - lrs_conformer_audio
+  - lrs_wav2vec2_av
+  - lrs_wav2vec2_audio
+  - lrs_whisper_av
+  - lrs_whisper_audio
+families: [lrs_paper, lrs_conformer, lrs_wav2vec2, lrs_whisper]
+noise:
+  snr_db: [clean, 10, 5, 0, -5, -10]
+video: [intact, absent]
+language_model:
+  train: true
+rehearsal: [trainer.epochs=2]
+
+costs:
+  gpu: NVIDIA H100
+  systems: # speed: seconds of speech trained on in a second; null where it was not measured
+    lrs_paper_av: {million_parameters: 10, speed: null}
+    lrs_paper_audio: {million_parameters: 7, speed: null}
+    lrs_conformer_av: {million_parameters: 51, speed: null}
+    lrs_conformer_audio: {million_parameters: 31, speed: null}
+    lrs_wav2vec2_av: {million_parameters: 117, speed: null}
+    lrs_wav2vec2_audio: {million_parameters: 94, speed: null}
+    lrs_whisper_av: {million_parameters: 300, speed: null}
+    lrs_whisper_audio: {million_parameters: 250, speed: null}

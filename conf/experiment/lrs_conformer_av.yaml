@@ -1,0 +1,4 @@
+# @package _global_
+defaults:
+  - /base/lrs_training
+  - override /model: large

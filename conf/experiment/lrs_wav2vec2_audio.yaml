@@ -1,0 +1,6 @@
+# @package _global_
+defaults:
+  - lrs_wav2vec2_av
+
+model:
+  video: null

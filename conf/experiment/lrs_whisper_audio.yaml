@@ -1,0 +1,6 @@
+# @package _global_
+defaults:
+  - lrs_whisper_av
+
+model:
+  video: null

@@ -25,14 +25,16 @@ class Search:
     """Passes over tiles that look as they did when last searched."""
 
     def __init__(self, finder: Finder, smallest_share: float) -> None:
-        """Faces under `smallest_share` of the largest known one need not be found."""
+        """A `smallest_share` means that one face is wanted. Once there is one, others are looked
+        for at leisure, and only down to that share of its size.
+        """
         self._finder = finder
         self._smallest_share = smallest_share
         self.restart()
 
     def restart(self) -> None:
         """Forget what has been searched, as a new shot begins."""
-        self._due_s = [-math.inf] * len(_TILINGS)
+        self._visited_s = [-math.inf] * len(_TILINGS)
         self._searched: dict[Square, Thumbnail] = {}
         self._known_count = 0
 
@@ -63,10 +65,13 @@ class Search:
     def _tiles_due(self, pixels: Pixels, found: list[Square]) -> Iterator[Square]:
         """Large tiles first. What is `found` in them may spare the small ones."""
         (height, width), time_s = pixels.shape, pixels.frame.time_s
+        has_a_face = found and self._smallest_share
         for level, (scale, interval_s) in enumerate(_TILINGS):
             side = scale * max(height, width)
-            if time_s >= self._due_s[level] and (level == 0 or side >= _SMALLEST_TILE_PIXELS):
-                self._due_s[level] = time_s + interval_s
+            wait_s = SLOWEST_SEARCH_S if has_a_face else interval_s
+            is_due = time_s >= self._visited_s[level] + wait_s
+            if is_due and (level == 0 or side >= _SMALLEST_TILE_PIXELS):
+                self._visited_s[level] = time_s
                 for y in _centres(height, side):
                     yield from (Square(x, y, side) for x in _centres(width, side))
             largest = max((face_square(mouth).side for mouth in found), default=0)

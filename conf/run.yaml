@@ -27,7 +27,7 @@ features:
   fps: null
 costs: null # what the estimate of disk and time rests on
 dry_run: false # true prints that estimate, and stops
-rehearsal: [] # training overrides that go with a limit
+rehearsal: [] # training overrides for the systems of those families, when there is a limit
 limit: null # rehearse on this many clips
 jobs: null
 overwrite: false

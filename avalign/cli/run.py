@@ -57,10 +57,11 @@ def run_recipe(config: Config, for_training: list[str]) -> int:
     from avalign.workflows.run_settings import RunSettings
 
     recipe = checked(config, RunSettings)
-    shared = [*(recipe.rehearsal if recipe.limit else []), *for_training]
-    if recipe.features.root:
-        shared.append("model.video.front_end=features")
-    systems = {name: _system(name, recipe.variants, shared) for name in recipe.systems}
+    features = ["model.video.front_end=features"] if recipe.features.root else []
+    systems = {
+        name: _system(name, recipe.variants, [*recipe.rehearsal_of(name), *features, *for_training])
+        for name in recipe.systems
+    }
     if recipe.dry_run:
         print(estimate(recipe, recipe.runs(systems)))
         return 0

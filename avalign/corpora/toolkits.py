@@ -1,5 +1,7 @@
 """Corpora that auto_avsr or AV-HuBERT has prepared: mouth videos, with the sound apart."""
 
+import csv
+import io
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -79,13 +81,14 @@ def _av_hubert_rows(path: Path) -> Iterator[_Row]:
 
 def _lines(path: Path) -> list[str]:
     # Not splitlines(), which also breaks at characters that a transcript may hold.
-    text = read_text(path, _LONGEST_LIST_BYTES).removesuffix("\n")
-    return [line.strip() for line in text.split("\n")] if text else []
+    return [line.strip() for line in io.StringIO(read_text(path, _LONGEST_LIST_BYTES), None)]
 
 
 def _table(path: Path, lines: list[str], separator: str, expected: str) -> Iterator[list[str]]:
-    for line in filter(None, lines):
-        fields = [field.strip() for field in line.split(separator)]
+    for line in (line for line in lines if line.strip(separator)):
+        # Cut short, since only the first fields matter, and csv refuses very long ones.
+        [cells] = csv.reader([line[: csv.field_size_limit()]], delimiter=separator)
+        fields = [cell.strip() for cell in cells]
         if len(fields) < 4 or not PurePosixPath(fields[1]).suffix:
             raise CorpusError(f"{path}: expected {expected}, found '{line[:80]}'")
         yield fields

@@ -67,10 +67,8 @@ def run(recipe: RunSettings, systems: Mapping[str, TrainSettings]) -> RunReport:
     studies = [ablate(settings) for settings in ablations]
     summary = _summary(studies, len(families))
     if recipe.language_model.train:
-        searches = (
-            f"{f or 'all'}: {a.decode.summary}" for f, a in zip(families, ablations, strict=False)
-        )
-        summary += f"\n\nDecoding of {'; '.join(searches)}."
+        searches = zip(families, (each.decode.summary for each in ablations), strict=False)
+        summary += "\n\n" + " ".join(f"{name or 'Decoding'}: {how}." for name, how in searches)
     write_text(recipe.out / RESULTS_FILE, results_csv(studies, short_names=True))
     write_text(recipe.out / TABLE_FILE, f"{summary}\n\n{every_score(studies).as_markdown()}\n")
     return RunReport(preparation, summary, [each.out / PAGE_FILE for each in ablations])

@@ -24,10 +24,11 @@ from avalign.workflows.run_settings import Costs, RunSettings, SystemCost
 
 _SAMPLED_CLIPS = 200
 _USUAL_FPS = 25
+_UNKNOWN = "not measured"
 # Seconds of speech that one core prepares in a second, in round figures.
 _TRACKING_SPEED, _COPYING_SPEED = 10.0, 50.0
-# The model, and a checkpoint of weights and two moments that is written beside the one before.
-_COPIES_OF_WEIGHTS = 1 + 2 * 3
+# A checkpoint has the weights and two moments of them, and is written beside the one before.
+_WORKING_COPIES = 2 * 3
 
 
 @dataclass(frozen=True)
@@ -80,11 +81,7 @@ def disk_estimate(
     sizes = {name: row_type.itemsize for name, row_type in header.row_types().items()}
     bytes_per_s = sizes.pop("sound") * SAMPLE_RATE + sum(sizes.values()) * _USUAL_FPS
     store_gb = _seconds(speech) * bytes_per_s / 1e9
-    models_gb = sum(
-        cost.million_parameters * 4e-3 * (_COPIES_OF_WEIGHTS + run.trainer.average)
-        for run in runs
-        if (cost := _cost_of(run, costs))
-    )
+    models_gb = _models_gb(runs, costs)
     free_gb = (
         shutil.disk_usage(next(filter(Path.exists, (out, *out.absolute().parents)))).free / 1e9
     )
@@ -112,17 +109,27 @@ def training_estimate(
     for run in runs:
         cost = _cost_of(run, costs)
         if not (cost and cost.speed):
-            lines.append(f"  {run.out.name}: not measured")
+            lines.append(f"  {run.out.name}: {_UNKNOWN}")
             continue
         took_s = _seconds_heard(speech, run) / cost.speed / run.trainer.devices
         took_s = min(took_s, 60 * (run.trainer.max_minutes or math.inf))
         heapq.heapreplace(ends_s, ends_s[0] + took_s)
         lines.append(f"  {run.out.name}: {_about(took_s)}")
     used = min(len(ends_s), len(runs)) * devices
-    heading = f"Time to train, at the recipe's sizes, on {used} x {costs.gpu}"
-    total = f": {_about(max(ends_s))}, without validation and scoring" if max(ends_s) else ":"
+    heading = f"Time to train, at the recipe's sizes, on {used} x {costs.gpu}:"
+    unknown = ", unmeasured systems" if any(line.endswith(_UNKNOWN) for line in lines) else ""
+    total = f" {_about(max(ends_s))}, plus validation{unknown} and scoring" if max(ends_s) else ""
     slower = [] if gpus else ["No GPU is used here, so training will take very much longer."]
     return "\n".join([heading + total, *lines, *slower])
+
+
+def _models_gb(runs: Sequence[TrainSettings], costs: Costs) -> float:
+    """Every model, and the working files of as many as can be in training at once."""
+    sized = [
+        (4e-3 * cost.million_parameters, run) for run in runs if (cost := _cost_of(run, costs))
+    ]
+    working_gb = (gb * (_WORKING_COPIES + run.trainer.average) for gb, run in sized)
+    return sum(gb for gb, _ in sized) + sum(heapq.nlargest(len(gpus_for(runs)) or 1, working_gb))
 
 
 def _cost_of(run: TrainSettings, costs: Costs) -> SystemCost | None:

@@ -68,6 +68,9 @@ class RunSettings:
     def family_of(self, system: str) -> str | None:
         return next((family for family in self.families if system.startswith(family)), None)
 
+    def rehearsal_of(self, system: str) -> list[str]:
+        return self.rehearsal if self.limit and self.family_of(system) else []
+
     @property
     def preparation(self) -> PrepareSettings:
         shared = self.targets, self.limit, self.jobs, self.overwrite, self.features

@@ -26,5 +26,5 @@ costs:
     lrs_conformer_audio: {million_parameters: 31, speed: null}
     lrs_wav2vec2_av: {million_parameters: 117, speed: null}
     lrs_wav2vec2_audio: {million_parameters: 94, speed: null}
-    lrs_whisper_av: {million_parameters: 300, speed: null}
-    lrs_whisper_audio: {million_parameters: 250, speed: null}
+    lrs_whisper_av: {million_parameters: 292, speed: null}
+    lrs_whisper_audio: {million_parameters: 245, speed: null}

@@ -96,6 +96,15 @@ def test_lists_that_do_not_fit_are_refused(name, text, complaint, tmp_path):
         read_av_hubert(folder, 0)
 
 
+@pytest.mark.parametrize("ending", ["\r", "\r\n", "\n,,,\n"])
+def test_a_list_that_a_spreadsheet_saved_reads_the_same(ending, tmp_path):
+    write_auto_avsr(tmp_path, {"train": TRAIN})
+    expected, [path] = read_auto_avsr(tmp_path, "*", 0).clips, tmp_path.glob("labels/*")
+    quoted = ['"' + line.replace(",", '","') + '"' for line in path.read_text().splitlines()]
+    path.write_bytes(ending.join(quoted).encode("utf-8-sig"))
+    assert read_auto_avsr(tmp_path, "*", 0).clips == expected
+
+
 def test_crops_and_sound_arrive_unchanged_and_bad_clips_are_listed(toolkit, tmp_path, capsys):
     root, folder = write(toolkit, tmp_path, SMALL, media=True), tmp_path / "store"
     write_mouth(next(tmp_path.rglob("0000a.mp4")), next(tmp_path.rglob("0000a.wav")), side=160)

@@ -6,6 +6,7 @@ from bisect import bisect_left
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
 from avalign.alignment.emissions import Emissions
 from avalign.data.collation import collate
@@ -14,8 +15,10 @@ from avalign.face.live import LiveMouths, look_ahead_s
 from avalign.face.mouths import MouthFrame, Mouths
 from avalign.inference.closing_words import WordCloser
 from avalign.inference.live import Update
+from avalign.inference.speller import Speller
 from avalign.inference.trained import TrainedRecogniser
 from avalign.media.video import Frame
+from avalign.models.decoder import TransformerDecoder
 from avalign.models.live_network import LiveState, advance
 from avalign.models.streaming import StreamingNetwork
 from avalign.models.streams import Stream
@@ -31,6 +34,15 @@ def can_stream(recogniser: TrainedRecogniser) -> bool:
     return isinstance(recogniser.network, StreamingNetwork)
 
 
+def speller_of(recogniser: TrainedRecogniser) -> Speller | None:
+    """None unless the decoder has learnt to end every word with a separator."""
+    decoder, card = recogniser.network.decoder, recogniser.card
+    separator = card.tokenizer.separator if card.tokenizer.closes_words else None
+    if separator is None or not isinstance(decoder, TransformerDecoder):
+        return None
+    return Speller(decoder, separator, card.network.frame_s, card.longest_s)
+
+
 class TrainedEngine:
     """A `LiveEngine`, whose frames are those that the model gives offline."""
 
@@ -39,7 +51,9 @@ class TrainedEngine:
         self._network, self._card = recogniser.network, recogniser.card
         self._device = recogniser.device
         self._state = LiveState()
-        self._words = WordCloser(recogniser.vocabulary, self._card.network.frame_s)
+        self._words = WordCloser(
+            recogniser.vocabulary, self._card.network.frame_s, speller_of(recogniser)
+        )
         self._cropper: LiveMouths | None = None
         self._mouths: list[MouthFrame] = []
         self._latest_s = -math.inf
@@ -63,7 +77,7 @@ class TrainedEngine:
     def hear(self, samples: NDArray[np.float32]) -> Update:
         step = to_samples(_PIECE_S)
         pieces = (samples[at : at + step] for at in range(0, max(len(samples), 1), step))
-        return self._update(np.concatenate([self._advance(piece) for piece in pieces]))
+        return self._update(torch.cat([self._advance(piece) for piece in pieces]))
 
     def flush(self) -> Update:
         if self._cropper:
@@ -75,11 +89,12 @@ class TrainedEngine:
     def _heard_s(self) -> Seconds:
         return self._state.samples / SAMPLE_RATE
 
-    def _advance(self, samples: NDArray[np.float32], *, last: bool = False) -> NDArray[np.float32]:
+    def _advance(self, samples: NDArray[np.float32], *, last: bool = False) -> Tensor:
+        """The (frames, width) vectors that are newly settled."""
         sound = torch.tensor(samples, dtype=torch.float32, device=self._device)[None]
         crops = self._take_crops(self._heard_s + _PIECE_S + self._network.window_s)
-        log_probs, self._state = advance(self._network, self._state, sound, crops, last=last)
-        return log_probs.cpu().numpy()
+        encoding, self._state = advance(self._network, self._state, sound, crops, last=last)
+        return encoding.fused.values[0]
 
     def _take_crops(self, until_s: Seconds) -> Stream | None:
         """The waiting crops up to the first beyond `until_s`, as the network sees them."""
@@ -95,7 +110,9 @@ class TrainedEngine:
         inputs = inputs.to(self._device)
         return Stream(inputs.crops, inputs.times_s, inputs.seen)
 
-    def _update(self, log_probs: NDArray[np.float32]) -> Update:
-        final = tuple(self._words.add(log_probs))
-        settled = Emissions(log_probs, self._card.network.frame_s)
+    @torch.inference_mode()
+    def _update(self, vectors: Tensor) -> Update:
+        log_probs = self._network.ctc_head(vectors).log_softmax(-1)
+        final = tuple(self._words.add(log_probs, vectors))
+        settled = Emissions(log_probs.cpu().numpy(), self._card.network.frame_s)
         return Update(final, tuple(self._words.open_words), settled)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import torch
 from torch import Tensor
 
+from avalign.models.network import Encoding
 from avalign.models.streaming import Fusing, Hearing, Seeing, StreamingNetwork
 from avalign.models.streams import Stream
 from avalign.timeline import Seconds
@@ -35,8 +36,8 @@ def advance(
     crops: Stream | None = None,
     *,
     last: bool = False,
-) -> tuple[Tensor, LiveState]:
-    """The (frames, tokens) log-probabilities that this chunk settles, and the next state.
+) -> tuple[Encoding, LiveState]:
+    """The encoding of the frames that this chunk settles, and the next state.
 
     `sound` is (1, samples), and `crops` holds (1, frames, size, size) at ascending float64 times.
     Either may be empty. The results add up to the offline network's, unless pictures come too late.
@@ -54,8 +55,7 @@ def advance(
     ready = _ready(queue.times_s[0] + network.window_s, shown_s) if waits else queue.length
     encoding, fusing = network.fuse_chunk(queue.take(slice(ready)), video, state.fusing, last=last)
     waiting = queue.take(slice(ready, None))
-    log_probs = network.ctc_log_probs(encoding)[0]
-    return log_probs, LiveState(samples, shown_s, waiting, hearing, seeing, fusing)
+    return encoding, LiveState(samples, shown_s, waiting, hearing, seeing, fusing)
 
 
 def _ready(needed_s: Tensor, shown_s: Seconds) -> int:

@@ -37,6 +37,8 @@ def encode_grid(
     encoder: Conformer, stream: Stream, state: GridState, history_s: float, ahead: int, last: bool
 ) -> tuple[Stream, GridState]:
     """Evenly spaced frames come out `ahead` frames behind, until the `last` chunk."""
+    if not stream.length and not last:
+        return stream, state
     count, states = len(encoder.layers), []
     for number, layer in enumerate(_layers(encoder)):
         held = state[number] if state else GridLayerState()

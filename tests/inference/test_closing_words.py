@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from avalign.decoding.greedy import greedy_search
-from avalign.inference.closing_words import QUIET_S, WordCloser
+from avalign.inference.closing_words import PAUSE_S, WordCloser
 from avalign.text.tokenizers import Tokenizer, TokenizerSettings
 
 LETTERS = Tokenizer.learn(["a b"], TokenizerSettings("characters", 0, closes_words=True))
@@ -12,14 +12,14 @@ FRAME_S = 0.03
 
 
 def frames_of(tokens, vocabulary):
-    return np.log(np.eye(len(vocabulary), dtype=np.float32)[tokens] * 0.9 + 1e-3)
+    return (torch.eye(len(vocabulary))[tokens] * 0.9 + 1e-3).log()
 
 
 def closings(path):
     """Each word, and the frame that closes it. In `path`, _ is a blank."""
     tokens = [0 if mark == "_" else LETTERS.pieces.index(mark.replace(" ", "▁")) for mark in path]
-    closer, rows = WordCloser(LETTERS, FRAME_S), frames_of(tokens, LETTERS)
-    return [(word, n) for n, row in enumerate(rows) for word in closer.add(row[None])]
+    closer, rows = WordCloser(LETTERS, FRAME_S, None), frames_of(tokens, LETTERS)
+    return [(word, n) for n, row in enumerate(rows) for word in closer.add(row[None], row[None])]
 
 
 def test_a_separator_closes_a_word_at_once():
@@ -30,7 +30,7 @@ def test_a_separator_closes_a_word_at_once():
 def test_a_word_without_its_separator_closes_after_a_pause():
     [(word, frame)] = closings("so_on" + "_" * 40 + " __")
     assert word.text == "soon"
-    assert (frame + 1) * FRAME_S - word.end == pytest.approx(QUIET_S, abs=FRAME_S)
+    assert (frame + 1) * FRAME_S - word.end == pytest.approx(PAUSE_S, abs=FRAME_S)
 
 
 def test_letters_without_end_are_not_held_for_ever():
@@ -43,8 +43,8 @@ def test_the_words_are_those_of_greedy_search_however_the_frames_are_grouped(voc
     tokens = [0, 0, *vocabulary.encode("bin blue at blew lab")]
     for _ in range(30):
         rows = frames_of(rng.choice(tokens, 40).repeat(rng.integers(1, 3, 40)), vocabulary)
-        closer = WordCloser(vocabulary, FRAME_S)
-        groups = np.split(rows, np.sort(rng.integers(len(rows), size=rng.integers(9))))
-        words = [word for group in groups for word in closer.add(group)] + closer.close()
-        [best] = greedy_search(torch.from_numpy(rows)[None], torch.tensor([len(rows)]))
+        closer = WordCloser(vocabulary, FRAME_S, None)
+        groups = rows.tensor_split(sorted(rng.integers(len(rows), size=rng.integers(9)).tolist()))
+        words = [word for group in groups for word in closer.add(group, group)] + closer.close()
+        [best] = greedy_search(rows[None], torch.tensor([len(rows)]))
         assert [word.text for word in words] == vocabulary.decode(best).split()

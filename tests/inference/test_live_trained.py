@@ -56,11 +56,13 @@ def updates(engine, frames, sound, chunk):
 
 
 def assert_as_offline(results, model, clip):
-    [(text, emissions)] = model.recognise_batch([clip], DecodeSettings("greedy"))
+    [(_, emissions)] = model.recognise_batch([clip], DecodeSettings("greedy"))
     settled = np.concatenate([update.settled.log_probs for update in results])
     np.testing.assert_allclose(settled, emissions.log_probs, atol=1e-4, rtol=0)
-    assert len(text.split()) > 1
-    assert [word.text for update in results for word in update.final] == text.split()
+
+
+def final_words(results):
+    return [(word.text, word.start, word.end) for update in results for word in update.final]
 
 
 def test_only_a_streaming_model_can_stream(model, tmp_path):
@@ -68,10 +70,22 @@ def test_only_a_streaming_model_can_stream(model, tmp_path):
     assert not can_stream(recogniser(tmp_path))
 
 
-@pytest.mark.parametrize("chunk", [777, 8000, 10**6])
-def test_live_frames_and_words_are_the_offline_ones(model, film, chunk):
+def test_any_chunks_give_the_offline_frames_and_the_same_words(model, film):
     frames, clip = film
-    assert_as_offline(list(updates(TrainedEngine(model), frames, clip.sound, chunk)), model, clip)
+    small, whole = (
+        list(updates(TrainedEngine(model), frames, clip.sound, chunk)) for chunk in (777, 10**6)
+    )
+    assert_as_offline(small, model, clip)
+    assert_as_offline(whole, model, clip)
+    assert final_words(small) == final_words(whole) != []
+
+
+def test_without_a_decoder_the_words_are_those_of_greedy_search(film, tmp_path):
+    (frames, clip), model = film, recogniser(tmp_path, **STREAMING, decoder=None)
+    [(text, _)] = model.recognise_batch([clip], DecodeSettings("greedy"))
+    words = final_words(updates(TrainedEngine(model), frames, clip.sound, 8000))
+    assert len(words) > 1
+    assert [word for word, *_ in words] == text.split()
 
 
 def test_a_stream_without_pictures_is_heard(model, film):

@@ -38,6 +38,7 @@ def offline(model, clip):
     return model.ctc_log_probs(model(collate([clip], model.settings.video)))[0]
 
 
+@torch.no_grad()
 def chunks(model, clip, cuts, late_s=0.0, state=None, start_s=0.0):
     """Each chunk's rows and state. A picture comes with the sound from `late_s` after its time."""
     inputs = collate([clip], model.settings.video)
@@ -47,9 +48,9 @@ def chunks(model, clip, cuts, late_s=0.0, state=None, start_s=0.0):
     for cut in [*cuts, None]:
         due = len(clip.lips) if cut is None else (clip.lips.times_s + late_s <= cut / RATE).sum()
         new = crops.take(slice(shown, due)) if model.settings.video and due > shown else None
-        rows, state = advance(model, state, inputs.sound[:, heard:cut], new, last=cut is None)
+        encoding, state = advance(model, state, inputs.sound[:, heard:cut], new, last=cut is None)
         heard, shown = cut, due
-        yield rows, state
+        yield model.ctc_log_probs(encoding)[0], state
 
 
 def chunked(*arguments, **options):
@@ -92,7 +93,8 @@ def test_very_short_streams_and_chunks_give_the_offline_output(samples):
 
 
 def test_a_stream_without_sound_has_no_frames():
-    assert len(advance(streaming(), LiveState(), torch.zeros(1, 0), last=True)[0]) == 0
+    encoding, _ = advance(streaming(), LiveState(), torch.zeros(1, 0), last=True)
+    assert encoding.fused.length == 0
 
 
 @pytest.mark.parametrize("shape", SHAPES)

@@ -1,10 +1,14 @@
 """Getting a face finder: its libraries, and its model, which is downloaded once."""
 
 import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
+from types import ModuleType
 
 from avalign.errors import ModelError
 from avalign.face.cascade import Cascade
@@ -30,7 +34,7 @@ def ensure_available(settings: CropSettings) -> None:
         )
     _import_opencv()
     if settings.detector == "mediapipe":
-        # Importing takes a second, which is wasted where only workers track faces.
+        # The import is wasted where only workers track faces.
         if not find_spec("mediapipe"):
             _import_mediapipe()
         face_model()
@@ -87,9 +91,32 @@ def _import_opencv() -> None:
 
 def _import_mediapipe() -> None:
     try:
-        import_module("mediapipe")
+        with _pyplot_put_off():
+            import_module("mediapipe")
     except (ImportError, OSError) as error:
         raise ModelError(
             f"MediaPipe cannot be loaded ({error}); it runs on x86-64 Linux, Arm macOS and "
             f"Windows; {_WITHOUT_MEDIAPIPE}"
         ) from error
+
+
+@contextmanager
+def _pyplot_put_off() -> Iterator[None]:
+    """Most of MediaPipe's import is pyplot, for one drawing function. It gets it on first use."""
+    if "matplotlib" in sys.modules:
+        yield
+        return
+    package, pyplot = ModuleType("matplotlib"), _Later("matplotlib.pyplot")
+    vars(package)["pyplot"] = pyplot
+    sys.modules.update({package.__name__: package, pyplot.__name__: pyplot})
+    try:
+        yield
+    finally:
+        del sys.modules[package.__name__], sys.modules[pyplot.__name__]
+
+
+class _Later(ModuleType):
+    def __getattr__(self, name: str) -> object:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(import_module(self.__name__), name)

@@ -56,4 +56,5 @@ class Pixels:
 
     def _plane(self, number: int) -> Picture:
         plane = self.frame.source.planes[number]
-        return np.frombuffer(plane, np.uint8).reshape(plane.height, -1)[:, : plane.width]
+        values = np.frombuffer(plane, np.uint8)  # type: ignore[call-overload]
+        return values.reshape(plane.height, -1)[:, : plane.width]

@@ -1,4 +1,5 @@
 import hashlib
+import subprocess
 import sys
 import threading
 from functools import partial
@@ -75,3 +76,16 @@ def test_the_cascade_needs_neither_mediapipe_nor_its_model(served, monkeypatch):
     finders.ensure_available(CropSettings("opencv"))
     finder = finders.open_finder("opencv")
     assert finder.find(np.zeros((50, 50, 3), np.uint8), Square(25, 25, 50)) is None
+
+
+def test_mediapipe_gets_pyplot_only_when_it_draws_and_ends_in_silence(face_model):
+    code = """if True:
+        import sys
+        from avalign.face.finders import open_finder
+        open_finder("mediapipe")
+        assert "matplotlib" not in sys.modules
+        from mediapipe.tasks.python.vision.drawing_utils import plt
+        assert plt.figure is sys.modules["matplotlib.pyplot"].figure
+    """
+    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert (result.returncode, result.stderr) == (0, "")

@@ -85,11 +85,12 @@ def report(files: list[Heard], texts: dict[str, list[str]], known: set[str]) -> 
     first = next(iter(errors.values()))
     for name, wrong in errors.items():
         low, high = np.percentile(1 - wrong[draws].sum(1) / first[draws].sum(1), [2.5, 97.5])
+        interval = f"[{low:.1%}, {high:.1%}]" if len(files) > 1 else "(one file)"
         written = (Counter(normalise(text).split()) for text in texts[name])
         kept = sum((a & b).total() for a, b in zip(unknown, written, strict=True))
         print(
             f"  {name:28} WER {wrong.sum() / words:.2%} ({wrong.sum()} of {words}), "
-            f"gain {1 - wrong.sum() / first.sum():.1%} [{low:.1%}, {high:.1%}], "
+            f"gain {1 - wrong.sum() / first.sum():.1%} {interval}, "
             f"unknown words right: {kept} of {unknown_words}",
             flush=True,
         )

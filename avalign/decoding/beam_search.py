@@ -67,8 +67,9 @@ def beam_search(
 
         candidates = (scores[..., None] + gains).flatten(1)
         scores, chosen = candidates.topk(min(beam, candidates.shape[1]), dim=1)
-        # Scores only fall, but for a small word bonus, so an ended hypothesis that leads has won.
-        kept = ((scores[:, 0] > best_ended) & ~is_full).nonzero()[:, 0]
+        # Scores only fall, so an ended hypothesis that leads has won. A rescorer may raise them.
+        to_beat = best_ended - end_margin if rescorer else best_ended
+        kept = ((scores[:, 0] > to_beat) & ~is_full).nonzero()[:, 0]
         if not len(kept):
             return results
         searching, scores, best_ended = searching[kept], scores[kept], best_ended[kept]

@@ -1,4 +1,7 @@
-"""Compiling the innermost steps of a search."""
+"""Compiling the innermost steps of a search.
+
+Numba's cache misses a change to a step that another file calls: delete `__pycache__` after one.
+"""
 
 from numba import njit
 

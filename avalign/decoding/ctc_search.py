@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from avalign.decoding.compiled import compiled_step
 from avalign.decoding.shallow_fusion import (
+    LETTER_REFUND,
     PLACE_FIELDS,
     ShallowFusion,
     add_token,
@@ -121,7 +122,7 @@ def _extend(
     count: int,
 ) -> int:
     """Try each hypothesis with `token` added, after the `count` tried. Returns the new count."""
-    bonus = 0.0 if fusion is None else max(fusion.word_bonus, 0.0)
+    bonus = 0.0 if fusion is None else max(fusion.word_bonus, 0.0) + fusion.weight * LETTER_REFUND
     for row in range(len(beam)):
         parent = beam[row]
         if parent["score"] + log_prob + bonus < floor:

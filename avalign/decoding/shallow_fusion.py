@@ -25,6 +25,10 @@ Places = NDArray[np.float64]
 
 PLACE_FIELDS = len(Place._fields)
 
+LETTER_REFUND = 1.3
+"""About what a letter of prose costs. Unless it is given back, words lose their faint endings."""
+_FURTHER_BYTE = 0b10  # How the bytes of a letter begin in UTF-8, after its first.
+
 
 class Spellings(NamedTuple):
     """Token `t` writes `letters[starts[t] : starts[t + 1]]`."""
@@ -55,7 +59,7 @@ def _unpunctuated(text: str) -> str:
 
 @dataclass(frozen=True)
 class LmWeights:
-    """A text gains `lm_weight` times its log-probability, and `word_bonus` for each word."""
+    """`lm_weight` scales a text's log-probability and refunds. Each word gains `word_bonus`."""
 
     lm_weight: float = 0.5
     word_bonus: float = 1.0
@@ -85,6 +89,8 @@ def add_token(fusion: ShallowFusion, row: Places, token: int) -> float:
         # Paid at a word's first letter, which is where the language model charges most.
         if place.length == 0 and letter != SPACE:
             gain += fusion.word_bonus
+        if letter != SPACE and letter >> 6 != _FURTHER_BYTE:
+            gain += fusion.weight * LETTER_REFUND
         place, score = add_letter(fusion.model, place, letter)
         gain += fusion.weight * score
     _store(place, row)

@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from scipy.ndimage import gaussian_filter
 
 from avalign.data.batching import batches_by_duration
 from avalign.data.collation import collate
@@ -30,9 +29,10 @@ from avalign.workflows.evaluate import check_crops
 from avalign.workflows.folder import find_sources
 
 LM_WEIGHTS = (0.0, 0.2, 0.35, 0.5, 0.7, 1.0)
-WORD_BONUSES = (0.0, 1.0, 2.0, 3.0)
+WORD_BONUSES = (-1.0, 0.0, 1.0, 2.0)
 
 _BATCH_S = 150
+_RESAMPLINGS = 1000
 
 Heard = tuple[list[str], Callable[[DecodeSettings], list[str]]]
 """Some utterances' references, and the way to their texts under any search."""
@@ -49,20 +49,15 @@ class Tuning:
         return 100 * self.errors.sum(0) / self.words.sum()
 
     @property
-    def best_cell(self) -> tuple[int, int]:
-        """Neighbours have a say, since a few errors more or less are luck. Defaults win ties."""
-        default = LmWeights()
-        distances = np.add.outer(
-            np.abs(np.subtract(LM_WEIGHTS, default.lm_weight)),
-            np.abs(np.subtract(WORD_BONUSES, default.word_bonus)),
-        )
-        smoothed = gaussian_filter(self.wer, sigma=0.6, mode="nearest", radius=1)
-        return divmod(int((smoothed + 1e-6 * distances).argmin()), len(WORD_BONUSES))
-
-    @property
     def best(self) -> LmWeights:
-        row, column = self.best_cell
-        return LmWeights(LM_WEIGHTS[row], WORD_BONUSES[column])
+        """The mean of the winners over resampled utterances, since one win may be luck."""
+        count, rng = len(self.words), np.random.default_rng(0)
+        draws = rng.multinomial(count, np.full(count, 1 / count), _RESAMPLINGS)
+        totals = np.tensordot(draws, self.errors, 1)
+        wins = totals == totals.min((1, 2), keepdims=True)
+        shares = (wins / wins.sum((1, 2), keepdims=True)).mean(0)
+        means = shares.sum(1) @ LM_WEIGHTS, shares.sum(0) @ WORD_BONUSES
+        return LmWeights(*(round(float(mean), 2) for mean in means))
 
 
 def tune(model: Recogniser, data: Path, decode: DecodeSettings, limit: int | None) -> Tuning:

@@ -37,6 +37,7 @@ class Doubtful(HubRecogniser):
 @pytest.fixture(autouse=True)
 def workplace(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
+    timing._load.cache_clear()
     monkeypatch.setattr(language_model, "_english_words", set)
     monkeypatch.setattr(transcribe, "speech_in", lambda _: [Span(0, 1)])
     Path("story.txt").write_text(" ".join(STORY))
@@ -86,7 +87,7 @@ def test_in_python_the_loaded_model_stays_as_it_was():
         avalign.transcribe("talks/a.wav", model=PlantedModel("hello"), lm="lm")
 
 
-@pytest.mark.parametrize(("truth", "weight"), [("the cat sat", 0.5), ("the mat sat", 0)])
+@pytest.mark.parametrize(("truth", "weight"), [("the cat sat", 0.55), ("the mat sat", 0)])
 def test_tuning_finds_what_suits_the_transcripts_and_is_then_used(doubtful, truth, weight):
     Path("talks/a.txt").write_text(truth)
     assert run("lm tune lm talks") == 0
@@ -94,11 +95,12 @@ def test_tuning_finds_what_suits_the_transcripts_and_is_then_used(doubtful, trut
     assert heard("--lm lm") == truth
 
 
-def test_tuning_prefers_a_broad_valley_to_a_lucky_cell():
-    errors = np.full((1, 6, 4), 30)
-    errors[0, 1:4, 1:] = 21
-    errors[0, 5, 1] = 20
-    assert Tuning(errors, np.array([100])).best_cell in [(2, 2), (2, 3)]
+def test_tuning_follows_a_clear_winner_and_hedges_a_close_call():
+    errors, words = np.full((40, 6, 4), 3), np.full(40, 10)
+    errors[:, 4, 1] = 2
+    assert Tuning(errors, words).best == LmWeights(0.7, 0)
+    errors[:, 1, 1] = [1, 3] * 19 + [1, 2]
+    assert 0.3 < Tuning(errors, words).best.lm_weight < 0.55
 
 
 def test_text_is_read_as_it_is_spoken():

@@ -131,7 +131,7 @@ def test_wide_beams_find_the_best_text(vocabulary, seed):
     @cache
     def read(tokens):
         words = vocabulary.decode(tokens).split()
-        return 0.7 * plain.score(words) + 0.4 * len(words)
+        return 0.7 * (plain.score(words) + 1.3 * len("".join(words))) + 0.4 * len(words)
 
     lengths = torch.tensor([5])
     scorers, rescorer = [(1.0, CtcPrefixScorer(log_probs[None], lengths))], LmScorer(fusion, 1)

@@ -1,6 +1,7 @@
 """ESPnet's side of beam_search.py, which runs this with the peers' Python."""
 
 import json
+import logging
 import resource
 import sys
 import time
@@ -77,4 +78,5 @@ def best_time(planted: dict[str, Any]) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
+    logging.disable(logging.WARNING)  # It warns of each text that reaches its length.
     print(json.dumps(best_time(torch.load(*sys.argv[1:]))))

@@ -34,7 +34,8 @@ def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
     ).best()
     if match is None:
         raise TextError(f"{path}: not UTF-8, UTF-16 or Windows-1252 text; save it as UTF-8")
-    return str(match)
+    # A crash can leave zeros in a file, and no path may hold one.
+    return str(match).replace("\0", "")
 
 
 def file_digest(path: Path) -> str:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
-from avalign.errors import AvalignError
+from avalign.errors import AvalignError, UsageError
 from avalign.files import write_json
 
 Record = TypeVar("Record")
@@ -26,5 +26,5 @@ def read_versioned(
         if found > version:
             raise failure(f"{path}: has format {found}, newer than {version}; upgrade avalign")
         return TypeAdapter(record_type).validate_python(fields)
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError, UsageError) as error:
         raise failure(f"{path}: damaged, or not written by avalign; restore it") from error

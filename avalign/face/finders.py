@@ -10,7 +10,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
 
-from avalign.errors import ModelError
+from avalign.errors import ModelError, is_full_disk
 from avalign.face.cascade import Cascade
 from avalign.face.landmarker import Landmarker
 from avalign.face.settings import CropSettings, Detector
@@ -73,6 +73,8 @@ def face_model(*, download: bool = True) -> Path:
     try:
         return Path(pooch.retrieve(MODEL_URL, MODEL_SHA256, path.name, path.parent))
     except (OSError, ValueError) as error:
+        if is_full_disk(error):
+            raise
         fault = "its checksum is wrong" if type(error) is ValueError else type(error).__name__
         raise ModelError(
             f"the face model could not be downloaded ({fault}); {_BY_HAND}; {_WITHOUT_MEDIAPIPE}"

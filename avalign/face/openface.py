@@ -19,6 +19,13 @@ _SPARE_FRAMES = 2
 
 def read_openface(path: Path, frames: int) -> NDArray[np.float32]:
     """(frames, 2): AU25 and AU26 from 0 to 1, and NaN where OpenFace found no face."""
+    try:
+        return _read_targets(path, frames)
+    except csv.Error as error:
+        raise CorpusError(f"{path}: not a CSV file ({error}); run OpenFace again") from error
+
+
+def _read_targets(path: Path, frames: int) -> NDArray[np.float32]:
     targets = unknown(frames, len(ACTION_UNITS))
     rows = csv.DictReader(read_text(path).splitlines(), skipinitialspace=True)
     if missing := [

@@ -12,7 +12,9 @@ TEXT_SUFFIXES = (".txt", ".lab", ".srt", ".vtt")
 _CLOCK = r"\d{1,3}:\d\d(?::\d\d)?(?:[.,:;]\d{1,3})?"
 _CUE_TIMES = re.compile(rf"{_CLOCK}\s*-->\s*{_CLOCK}")
 _CUE_TAG = re.compile(
-    rf"</?(?:[biuvc]|font|lang|ruby|rt)(?:[ .][^<>]*)?>|<{_CLOCK}>|\{{\\[^{{}}]*\}}", re.I
+    rf"</?(?:[biuvc]|font|lang|ruby|rt)(?:[ .][^<>]*)?>|<{_CLOCK}>|\{{\\[^{{}}]*\}}"
+    r"|&#\d{8,};?",  # No character has such a number.
+    re.I,
 )
 _VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s+([^<>]+)>")
 # A bare "12:30" may be a time of day, so it needs brackets, or seconds, to be a timecode.

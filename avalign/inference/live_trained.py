@@ -24,6 +24,8 @@ from avalign.models.streaming import StreamingNetwork
 from avalign.models.streams import Stream
 from avalign.timeline import SAMPLE_RATE, Seconds, to_samples
 
+# A step costs about the same for one frame as for three, so less sound than this waits for more.
+_STEP_S = 0.08
 # Attention over a chunk grows with the square of its length, so a long one is taken in pieces.
 _PIECE_S = 2.0
 # Pictures wait for their sound in memory, and a wrong timestamp would shut out all later ones.
@@ -55,12 +57,18 @@ class TrainedEngine:
             recogniser.vocabulary, self._card.network.frame_s, speller_of(recogniser)
         )
         self._cropper: LiveMouths | None = None
+        self._sound = np.zeros(0, np.float32)
         self._mouths: list[MouthFrame] = []
         self._latest_s = -math.inf
 
     @property
-    def latency_s(self) -> Seconds:
+    def look_ahead_s(self) -> Seconds:
+        """Of the features, the crops and all layers together."""
         return self._network.look_ahead_s(look_ahead_s(self._card.crop))
+
+    @property
+    def latency_s(self) -> Seconds:
+        return self.look_ahead_s + _STEP_S / 2
 
     def see(self, frame: Frame) -> None:
         if not self._latest_s < frame.time_s < self._heard_s + _FURTHEST_LEAD_S:
@@ -75,14 +83,17 @@ class TrainedEngine:
         self._mouths += mouths
 
     def hear(self, samples: NDArray[np.float32]) -> Update:
-        step = to_samples(_PIECE_S)
-        pieces = (samples[at : at + step] for at in range(0, max(len(samples), 1), step))
+        sound = self._sound = np.concatenate([self._sound, samples])
+        if len(sound) < to_samples(_STEP_S):
+            return Update(provisional=tuple(self._words.open_words))
+        self._sound, size = np.zeros(0, np.float32), to_samples(_PIECE_S)
+        pieces = (sound[at : at + size] for at in range(0, len(sound), size))
         return self._update(torch.cat([self._advance(piece) for piece in pieces]))
 
     def flush(self) -> Update:
         if self._cropper:
             self.see_mouths(self._cropper.flush())
-        update = self._update(self._advance(np.zeros(0, np.float32), last=True))
+        update = self._update(self._advance(self._sound, last=True))
         return Update((*update.final, *self._words.close()), (), update.settled)
 
     @property

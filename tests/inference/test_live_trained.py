@@ -57,7 +57,7 @@ def updates(engine, frames, sound, chunk):
 
 def assert_as_offline(results, model, clip):
     [(_, emissions)] = model.recognise_batch([clip], DecodeSettings("greedy"))
-    settled = np.concatenate([update.settled.log_probs for update in results])
+    settled = np.concatenate([update.settled.log_probs for update in results if update.settled])
     np.testing.assert_allclose(settled, emissions.log_probs, atol=1e-4, rtol=0)
 
 
@@ -103,11 +103,12 @@ def test_pictures_with_impossible_times_are_passed_over(model, film):
 def test_frames_come_out_with_the_reported_latency(model, film):
     (frames, clip), engine = film, TrainedEngine(model)
     results = list(updates(engine, frames, clip.sound[:16_000], 160))[:-1]
-    heard_s = [(n + 1) / 100 for n, each in enumerate(results) for _ in each.settled.log_probs]
-    behind_s = np.array(heard_s) - (np.arange(len(heard_s)) + 0.5) * 0.03
+    counts = [len(update.settled.log_probs) if update.settled else 0 for update in results]
+    heard_s = np.repeat(np.arange(1, 101) / 100, counts)
+    behind_s = heard_s - (np.arange(len(heard_s)) + 0.5) * 0.03
     assert len(behind_s) > 20
-    assert behind_s.min() >= engine.latency_s - 1e-6
-    assert behind_s.max() <= engine.latency_s + 0.01
+    assert behind_s.min() >= engine.look_ahead_s - 1e-6
+    assert behind_s.mean() == pytest.approx(engine.latency_s, abs=0.01)
 
 
 def test_an_empty_stream_has_no_words(model):

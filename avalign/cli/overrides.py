@@ -59,7 +59,9 @@ def run_with_overrides(
     # Made only for submitted jobs, which need a folder that other machines can see.
     sweep_folder = Path("sweeps", f"{time.strftime('%Y-%m-%d_%H-%M-%S')}_{os.getpid()}").absolute()
     if check_submission(argv, is_sweep):
-        print(f"Submitting. The jobs' logs go to {sweep_folder / '.submitit'}", file=sys.stderr)
+        given = dict(argument.partition("=")[::2] for argument in argv)
+        logs = Path(given.get("hydra.sweep.dir", sweep_folder), ".submitit")
+        print(f"Submitting. The jobs' logs go to {logs}", file=sys.stderr)
     if "hydra/launcher=submitit_slurm" in argv:
         # Every command resumes, so a job that runs out of time may be queued again.
         arguments.insert(0, f"hydra.launcher.max_num_timeout={_MOST_TIME_OUTS}")

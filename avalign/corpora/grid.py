@@ -80,5 +80,5 @@ def _read_alignment(path: Path) -> tuple[ReferenceWord, ...]:
             for start, end, word in rows
             if word not in ("sil", "sp")
         )
-    except ValueError as error:
+    except (ValueError, OverflowError) as error:
         raise CorpusError(f"{path}: expected lines of START END WORD ({error})") from None

@@ -1,12 +1,12 @@
 """Fetching GRID's first speaker, for users who have no corpus yet."""
 
-import shutil
 import zipfile
 from pathlib import Path
 
 import pooch
 
-from avalign.errors import CorpusError
+from avalign.errors import CorpusError, is_full_disk
+from avalign.files import read_text, replacing, write_text
 from avalign.progress import console
 
 GRID_URL = "https://zenodo.org/records/3625687/files"
@@ -21,18 +21,21 @@ def download_grid(root: Path, base_url: str = GRID_URL) -> Path:
         for archive in ("s1.zip", "alignments.zip"):
             _unpack(f"{base_url}/{archive}", root / archive)
         for split in ("train", "val", "test"):
-            shutil.copyfile(_SPLIT_LISTS / f"{split}.txt", root / f"{split}.txt")
+            write_text(root / f"{split}.txt", read_text(_SPLIT_LISTS / f"{split}.txt"))
     return root
 
 
 def _unpack(url: str, archive: Path) -> None:
-    pooch.get_logger().setLevel("ERROR")
     try:
-        pooch.retrieve(url, None, archive.name, archive.parent, progressbar=console.is_terminal)
+        if not archive.exists():
+            with replacing(archive) as scratch:
+                pooch.HTTPDownloader(progressbar=console.is_terminal)(url, scratch, None)
         # A zip file carries a checksum for each member, which unpacking verifies.
         with zipfile.ZipFile(archive) as members:
             members.extractall(archive.parent)
     except (OSError, zipfile.BadZipFile) as error:
+        if is_full_disk(error):
+            raise
         archive.unlink(missing_ok=True)
         raise CorpusError(
             f"could not fetch {url} ({type(error).__name__}); run the command again, or unpack "

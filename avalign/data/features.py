@@ -55,10 +55,10 @@ def read_features(
         times_s = _times_at_rate_s(path, len(given), fps, sound_s)
     features = unknown(len(times_s), dimensions)
     features[: len(given)] = given[: len(features)]
-    found = np.isfinite(features).all(axis=1)
+    found = np.asarray(np.isfinite(features).all(axis=1))
     features[~found] = 0
-    landmarks = unknown(len(found), LANDMARK_COUNT, 2)
-    return Mouths(times_s, features, found, landmarks, unknown(len(found), len(ACTION_UNITS)))  # type: ignore[arg-type]
+    unmeasured = unknown(len(found), LANDMARK_COUNT, 2), unknown(len(found), len(ACTION_UNITS))
+    return Mouths(times_s, features, found, *unmeasured)  # type: ignore[arg-type]
 
 
 def _load(path: Path) -> NDArray:

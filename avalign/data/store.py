@@ -7,10 +7,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from operator import attrgetter
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import PositiveInt
 
 from avalign.data.example import Example, Lips
 from avalign.data.fingerprints import fingerprint
@@ -26,12 +28,14 @@ INDEX_FILE = "index.jsonl"
 TRAINING_SPLITS = ("pretrain", "train")
 FULL_SCALE = 32767
 
+_Count = Annotated[int, msgspec.Meta(ge=0)]
+
 
 @dataclass(frozen=True)
 class Header:
     corpus: str
     crop: CropSettings
-    landmark_count: int
+    landmark_count: PositiveInt
     complete: bool
     """False from the start of a preparation until its end."""
 
@@ -68,11 +72,11 @@ class Entry:
     text: str
     word_times: str
     """JSON, parsed on demand: a large corpus has millions of words, and scores few of them."""
-    first_sample: int = 0
-    samples: int = 0
-    first_frame: int = 0
-    frames: int = 0
-    source_frame: int = 0
+    first_sample: _Count = 0
+    samples: _Count = 0
+    first_frame: _Count = 0
+    frames: _Count = 0
+    source_frame: _Count = 0
     """The number of its first frame in the clip's video."""
 
     @property
@@ -123,12 +127,12 @@ def _collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def read_index(folder: Path) -> dict[str, IndexLine]:
-    """Each clip's newest line. A last line that a kill cut short is not one."""
+def read_index(folder: Path, *, complete: bool = False) -> dict[str, IndexLine]:
+    """Each clip's newest line. Until the store is complete, a kill may have cut the last."""
     parse = msgspec.json.Decoder(IndexLine).decode
     try:
         with (folder / INDEX_FILE).open("rb") as index:
-            lines = (parse(line) for line in index if line.endswith(b"\n"))
+            lines = (parse(line) for line in index if complete or line.endswith(b"\n"))
             return {line.clip: line for line in lines}
     except (FileNotFoundError, ValueError, msgspec.DecodeError) as error:
         raise damaged(folder / INDEX_FILE) from error
@@ -149,7 +153,8 @@ class Store:
         self.header = read_header(folder)
         if not (self.header.complete or allow_incomplete):
             raise StoreError(f"{folder}: is only part prepared; run the same avalign prepare again")
-        self.entries = [entry for line in read_index(folder).values() for entry in line.entries]
+        lines = read_index(folder, complete=self.header.complete)
+        self.entries = [entry for line in lines.values() for entry in line.entries]
         self._files = {
             name: RowFile(folder / f"{name}.bin", row_type)
             for name, row_type in self.header.row_types().items()

@@ -10,15 +10,16 @@ from avalign.inference.align import align
 from avalign.progress import console
 
 CLIPS = {"train": 360, "val": 20, "test": 40}
+FEW_CLIPS = {"train": 12, "val": 3, "test": 3}
 
 
-def render_once(root: Path) -> Path:
+def render_once(root: Path, clips: dict[str, int] = CLIPS) -> Path:
     if not root.exists():
         console.print("Rendering a synthetic corpus: a text-to-speech voice, and drawn mouths")
         # Under another name until it is whole, so that a rerun never trains on half of it.
         unfinished = root.with_name(f".{root.name}.partial")
         shutil.rmtree(unfinished, ignore_errors=True)
-        render_corpus(unfinished, CLIPS)
+        render_corpus(unfinished, clips)
         unfinished.rename(root)
     return root
 

@@ -26,7 +26,7 @@ _SAMPLED_CLIPS = 200
 _USUAL_FPS = 25
 _UNKNOWN = "not measured"
 # Seconds of speech that one core prepares in a second, in round figures.
-_TRACKING_SPEED, _COPYING_SPEED = 10.0, 50.0
+_TRACKING_SPEED, _COPYING_SPEED = 10.0, 150.0
 # A checkpoint has the weights and two moments of them, and is written beside the one before.
 _WORKING_COPIES = 2 * 3
 

@@ -4,7 +4,7 @@ import argparse
 import importlib
 import sys
 
-from avalign.errors import AvalignError, UsageError
+from avalign.errors import AvalignError, UsageError, explain
 
 COMMANDS = {
     "demo": "run the whole pipeline on a small synthetic corpus",
@@ -29,7 +29,7 @@ def main(argv: list[str] | None = None) -> int:
     try:
         return importlib.import_module(f"avalign.cli.{command}").main(argv[1:])
     except (AvalignError, OSError) as error:
-        print(f"avalign {command}: error: {error}", file=sys.stderr)
+        print(f"avalign {command}: error: {explain(error)}", file=sys.stderr)
         return 2 if isinstance(error, UsageError) else 1
     except KeyboardInterrupt:
         print(f"avalign {command}: interrupted", file=sys.stderr)

@@ -58,7 +58,10 @@ def load_model(folder: Path) -> tuple[ModelCard, Network]:
     if not (folder / CARD_FILE).is_file():
         raise ModelError(f"{folder}: has no {CARD_FILE}; give the folder that avalign train wrote")
     card = read_versioned(folder / CARD_FILE, ModelCard, MODEL_FORMAT, ModelError)
-    network = _unloaded(folder, card)
+    try:
+        network = _unloaded(folder, card)
+    except Exception as error:  # Each layer has its own complaint about an impossible size.
+        raise ModelError(f"{folder}: its network cannot be built: {error}") from error
     try:
         network.load_state_dict(safetensors.torch.load_file(folder / WEIGHTS_FILE))
     except (SafetensorError, RuntimeError, FileNotFoundError) as error:

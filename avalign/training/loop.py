@@ -1,16 +1,19 @@
 """Setting Lightning's trainer up, and running it from the start or from a checkpoint."""
 
 import gc
+import io
 import logging
 import sys
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import torch
 from lightning.pytorch import Trainer
 from lightning.pytorch.loggers import CSVLogger, TensorBoardLogger
+from lightning.pytorch.plugins import TorchCheckpointIO
 from lightning.pytorch.plugins.environments import LightningEnvironment
 from lightning.pytorch.strategies import DDPStrategy
 from torch.utils.data import DataLoader, Dataset
@@ -90,6 +93,14 @@ class _FromCurrentStep:
         return self.plan.from_step(self.trainer.global_step)
 
 
+class _SavedInPlace(TorchCheckpointIO):
+    """Lightning goes by way of the temporary folder, which is often small, and a kill litters."""
+
+    def save_checkpoint(self, checkpoint: Any, path: Any, storage_options: Any = None) -> None:
+        torch.save(checkpoint, saved := io.BytesIO())
+        Path(path).write_bytes(saved.getbuffer())
+
+
 def _trainer(settings: TrainerSettings, on_gpu: bool, keeper: Keeper, out: Path) -> Trainer:
     # Without video in a batch, or while they are frozen, parts of a network go unused.
     spread = DDPStrategy(find_unused_parameters=True, broadcast_buffers=False)
@@ -100,7 +111,7 @@ def _trainer(settings: TrainerSettings, on_gpu: bool, keeper: Keeper, out: Path)
         strategy=spread if settings.devices * settings.nodes > 1 else "auto",
         use_distributed_sampler=False,
         # Our own processes, whatever a cluster's variables say about tasks.
-        plugins=[LightningEnvironment()],
+        plugins=[LightningEnvironment(), _SavedInPlace()],
         precision=_precision(settings, on_gpu),  # type: ignore[arg-type]
         max_epochs=-1,
         callbacks=[keeper],

@@ -66,9 +66,10 @@ def train(settings: TrainSettings) -> TrainReport:
         start_or_resume(settings, course.data_fingerprint(), _OWN_FILES)
         if (out / REPORT_FILE).exists():
             console.print(f"{out} has already finished training.")
-            return _report_of(settings)
-        report = on_each_device(course.fit, settings.trainer)
-        write_json(out / REPORT_FILE, asdict(report))
+            report = _report_of(settings)
+        else:
+            report = on_each_device(course.fit, settings.trainer)
+            write_json(out / REPORT_FILE, asdict(report))
         remove(out, _WORKING_FILES)
     return report
 
@@ -90,7 +91,8 @@ class Course:
         self.training = _usable(self.store, TRAINING_SPLITS, settings.limit)
         self.validating = _usable(self.store, ["val"], settings.limit)
         check_store_suits(self.store, settings)
-        self.noises = load_noises(settings.noise.root, "train", settings.noise.types, self.store)
+        noise = settings.noise
+        self.noises = load_noises(noise.root, "train", noise.types, self.store, noise.weights)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Course, (self.settings, self.started_s)

@@ -15,7 +15,7 @@ from espnet2.legacy.nets.scorers.ctc import CTCPrefixScorer
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-BATCH_SIZES = (4, 10, 25, 50, 100)
+BATCH_SIZES = (1, 4, 10, 25, 50, 100)
 CLEARLY_SLOWER = 1.15
 
 

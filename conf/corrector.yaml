@@ -5,10 +5,10 @@ defaults:
 
 text: ??? # clean English, in UTF-8; its last 3% is kept back for choosing the margin
 out: ???
-base: google-t5/t5-small # or google-t5/t5-base, or a folder
+pretrained: google-t5/t5-small # or google-t5/t5-base, or a folder
 pairs: [] # hypotheses.jsonl files from avalign evaluate
 pairs_share: 0.2 # of the training pairs, if there are any such files
-harm_share: 0.004 # of the words of clean text that may be edited
+harm_share: 0.003 # of the words of clean text that may be edited
 seed: 0
 overwrite: false
 

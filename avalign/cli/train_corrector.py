@@ -13,10 +13,10 @@ command again to resume.
 
   text=FILE          clean English in UTF-8, with its case and punctuation: a few books or more
   pairs=[FILE,...]   also learn from these hypotheses.jsonl files of `avalign evaluate`
-  base=HUB_ID        google-t5/t5-small (the default), google-t5/t5-base, or a folder
+  pretrained=HUB_ID  google-t5/t5-small (the default), google-t5/t5-base, or a folder
   trainer.max_minutes=M, trainer.steps=N
                      the budget; whichever runs out first ends the run (default: under an hour)
-  harm_share=S       the share of clean text's words that it may edit (default: 0.004)
+  harm_share=S       the share of clean text's words that it may edit (default: 0.003)
   seed=N
   overwrite=true     replace the run in RUN
 """

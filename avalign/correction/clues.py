@@ -11,7 +11,7 @@ from rapidfuzz.process import cdist
 from tokenizers import Tokenizer
 
 from avalign.correction.lexicon import is_known
-from avalign.correction.tokens import STOPS, Token
+from avalign.correction.tokens import STOPS, Token, as_written
 
 END, _UNKNOWN = 1, 2
 """Pieces of every T5. Padding is 0."""
@@ -31,8 +31,7 @@ class Speller:
         self.halves = lru_cache(_CACHED_WORDS)(self._halves)
 
     def _pieces(self, word: str) -> list[int]:
-        written = word.capitalize() if word.split("'")[0] == "i" else word
-        pieces = self.tokenizer.encode(written, add_special_tokens=False).ids
+        pieces = self.tokenizer.encode(as_written(word), add_special_tokens=False).ids
         return [piece for piece in pieces if piece > END][:_LONGEST_PIECES] or [_UNKNOWN]
 
     def rarity(self, *words: str) -> float:

@@ -57,9 +57,10 @@ class CleanText:
 
     def passage(self, words: int, random: Generator, *, spoken: bool) -> list[Token]:
         """About so many words, from a random place. Half of the passages are whole sentences."""
-        share = random.uniform(self.first_share, self.last_share)
+        size = self.path.stat().st_size
+        first, last = self.first_share * size, self.last_share * size - _PASSAGE_BYTES
         with self.path.open("rb") as file:
-            file.seek(int(share * max(self.path.stat().st_size - _PASSAGE_BYTES, 0)))
+            file.seek(max(int(random.uniform(min(first, last), last)), 0))
             text = file.read(_PASSAGE_BYTES).decode(errors="ignore")
         if random.random() < 0.25:
             text = _CONTRACTIBLE.sub(_contracted, text)

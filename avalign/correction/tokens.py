@@ -53,3 +53,8 @@ def in_case(word: str, case: str) -> str:
     if case == "upper":
         return word.upper()
     return word[:1].upper() + word[1:] if case == "capital" else word
+
+
+def as_written(word: str) -> str:
+    """A lower-case word as it stands within a sentence."""
+    return word.capitalize() if word.split("'")[0] == "i" else word

@@ -4,10 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import torch
+from rapidfuzz.distance import Levenshtein
 from torch import Tensor
 
 from avalign.correction.clues import joined
 from avalign.correction.labels import Action
+from avalign.correction.lexicon import is_known
 from avalign.correction.tagger import Tagger, Tags
 from avalign.correction.tokens import CASES, MARKS, STOPS, Token
 
@@ -33,6 +35,13 @@ class Verdict:
     change: Edit | None
     case: str
     mark: str
+
+    def surer_than(self, margin: float) -> "Verdict":
+        """Without the edits whose lead is no more than `margin`."""
+        missing, change = (
+            e if e and e.lead > margin else None for e in (self.missing, self.change)
+        )
+        return Verdict(missing, change, self.case, self.mark)
 
 
 def verdicts(tagger: Tagger, lines: Sequence[Sequence[Token]]) -> list[list[Verdict]]:
@@ -68,15 +77,23 @@ def _judge(tagger: Tagger, lines: Sequence[Sequence[Token]]) -> list[Verdict]:
     words = [token.word for token in tokens]
     replacements = _best_words(tagger, tags, leads[:, Action.REPLACE], words)
     insertions = _best_words(tagger, tags, tags.gap[:, 1] - tags.gap[:, 0], None)
-    changes = [
-        _best_change(tagger, token, following[n], lead, replacements.get(n))
-        for n, (token, lead) in enumerate(zip(tokens, leads.tolist(), strict=True))
-    ]
-    dress = zip(tags.case.argmax(dim=1).tolist(), _marks(tags.mark), strict=True)
-    return [
-        Verdict(insertions.get(n) if tokens[n].is_plain else None, changes[n], CASES[case], mark)
-        for n, (case, mark) in enumerate(dress)
-    ]
+    cases, marks = [CASES[n] for n in tags.case.argmax(dim=1).tolist()], _marks(tags.mark)
+    found = []
+    for n, (token, lead) in enumerate(zip(tokens, leads.tolist(), strict=True)):
+        other = replacements.get(n)
+        opens = n == 0 or following[n - 1] is None or (tokens[n - 1].mark or marks[n - 1]) in STOPS
+        if other and not opens and _is_name(token, other.words, cases[n]):
+            other = None
+        change = _best_change(tagger, token, following[n], lead, other)
+        missing = insertions.get(n) if token.is_plain else None
+        found.append(Verdict(missing, change, cases[n], marks[n]))
+    return found
+
+
+def _is_name(token: Token, replacement: str, case: str) -> bool:
+    """A tagger knows only its own books' names, and would put them in place of others."""
+    is_pronoun = "i" in (token.word.split("'")[0], replacement.split("'")[0])
+    return not is_pronoun and (token.case, case) != ("lower", "lower")
 
 
 def _best_words(
@@ -99,13 +116,19 @@ def _best_change(
     if not token.is_plain:
         return None
     edits = [Edit("", 1, leads[Action.DELETE])]
-    if other and other.words != token.word:
+    if other and other.words != token.word and not _is_far_fetched(token.word, other.words):
         edits.append(other)
     if following and following.is_plain and not token.mark:
         edits.append(Edit(joined(token.word, following.word), 2, leads[Action.JOIN]))
     if halves := tagger.speller.halves(token.word):
         edits.append(Edit(" ".join(halves), 1, leads[Action.SPLIT]))
     return max(edits, key=lambda edit: edit.lead)
+
+
+def _is_far_fetched(word: str, replacement: str) -> bool:
+    """An unknown word is most often a rare one that the lexicon lacks, so a guess would mislead."""
+    completes = replacement.startswith(word) or replacement.endswith(word)
+    return not (is_known(word) or completes or Levenshtein.distance(word, replacement) <= 2)
 
 
 def _marks(logits: Tensor) -> list[str]:

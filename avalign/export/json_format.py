@@ -40,10 +40,15 @@ def read_json(path: Path) -> TimedText:
     try:
         # NaN is how pandas writes a missing time.
         document = json.loads(read_text(path), parse_constant=lambda _: None)
+        _one_line(document).encode()  # What is read must be fit to write again.
     except json.JSONDecodeError as error:
         raise TextError(
             f"{path}: not valid JSON at line {error.lineno}, column {error.colno} ({error.msg}); "
             "repair it, or align again"
+        ) from error
+    except (ValueError, RecursionError) as error:
+        raise TextError(
+            f"{path}: holds an impossible number, letter or nesting; repair it, or align again"
         ) from error
     version = document.get("format") if isinstance(document, dict) else None
     if isinstance(version, int) and version > FORMAT:

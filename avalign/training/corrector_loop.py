@@ -1,5 +1,6 @@
 """Fine-tuning a corrector within a budget, from where it last stopped."""
 
+import io
 import time
 from pathlib import Path
 from pickle import UnpicklingError
@@ -81,8 +82,10 @@ def _save(
     tagger: Tagger, optimiser: torch.optim.Optimizer, step: int, spent_s: float, path: Path
 ) -> None:
     state = {"tagger": tagger.state_dict(), "optimiser": optimiser.state_dict()}
+    # PyTorch's own writer reports a full disk as an internal error.
+    torch.save(state | {"step": step, "spent_s": spent_s}, saved := io.BytesIO())
     with replacing(path) as scratch:
-        torch.save(state | {"step": step, "spent_s": spent_s}, scratch)
+        scratch.write_bytes(saved.getbuffer())
 
 
 def _resume(tagger: Tagger, optimiser: torch.optim.Optimizer, path: Path) -> tuple[int, float]:

@@ -25,7 +25,7 @@ class CorrectorTrainer:
 class CorrectorSettings:
     text: Path
     out: Path
-    base: str
+    pretrained: str
     pairs: list[Path]
     pairs_share: Share
     harm_share: Share

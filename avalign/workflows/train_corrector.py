@@ -1,6 +1,5 @@
 """`avalign train experiment=corrector`: from clean text to a corrector's folder."""
 
-import hashlib
 from dataclasses import asdict, dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -16,7 +15,7 @@ from avalign.correction.pairs import CleanText, real_pairs
 from avalign.correction.tagger import Tagger
 from avalign.data.fingerprints import fingerprint
 from avalign.errors import TextError
-from avalign.files import write_json
+from avalign.files import file_digest, write_json
 from avalign.inference.correctors import read_t5
 from avalign.inference.loading import choose_device
 from avalign.progress import console
@@ -54,7 +53,7 @@ def train_corrector(settings: CorrectorSettings) -> CorrectorReport:
     # Whatever is wrong with the settings should come out before the folder records them.
     text, real = CleanText(settings.text, 0, _TRAINING_SHARE), real_pairs(settings.pairs)
     torch.manual_seed(settings.seed)
-    tagger = _untrained(settings.base, text, [t.word for pair in real for t in pair.clean])
+    tagger = _untrained(settings.pretrained, text, [t.word for pair in real for t in pair.clean])
     tagger.to(choose_device(trainer.device))
     with claimed(out):
         start_or_resume(settings, fingerprint(digests), _OWN_FILES)
@@ -75,13 +74,13 @@ def train_corrector(settings: CorrectorSettings) -> CorrectorReport:
     return report
 
 
-def _untrained(base: str, text: CleanText, real_words: list[str]) -> Tagger:
+def _untrained(pretrained: str, text: CleanText, real_words: list[str]) -> Tagger:
     plain = islice(filter(str.isascii, text.words()), _FEWEST_WORDS)
     if len(list(plain)) < _FEWEST_WORDS:
         raise TextError(
             f"{text.path}: has under {_FEWEST_WORDS} English words; give a few books' worth"
         )
-    encoder, tokenizer = read_t5(base, T5EncoderModel)
+    encoder, tokenizer = read_t5(pretrained, T5EncoderModel)
     ranks = tokenizer.get_vocab()
     whole = [piece[1:] for piece in sorted(ranks, key=ranks.get) if piece.startswith("▁")]
     further = [word for word in whole if word.islower() and len(word) > 2]
@@ -92,5 +91,4 @@ def _untrained(base: str, text: CleanText, real_words: list[str]) -> Tagger:
 def _digest(path: Path) -> str:
     if not path.is_file():
         raise TextError(f"{path}: no such file")
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return file_digest(path)

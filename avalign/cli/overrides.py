@@ -31,7 +31,7 @@ Settings = TypeVar("Settings")
 
 _PATH_KEYS = {
     *("corpus.root", "noise.root", "features.root", "store", "out", "targets", "scored_model"),
-    *("text", "base", "decode.lm", "start_from.run"),
+    *("text", "pretrained", "decode.lm", "start_from.run"),
 }
 _FLAGS_WITH_VALUES = {
     *("--config-dir", "-cd", "--config-name", "-cn", "--config-path", "-cp"),

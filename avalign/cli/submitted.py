@@ -35,7 +35,7 @@ def check_submission(argv: Sequence[str], is_sweep: bool) -> bool:
     if not any(argument.startswith("hydra/launcher=submitit") for argument in argv):
         return False
     if not find_spec("submitit"):
-        raise UsageError("hydra/launcher=submitit_... needs: pip install 'avalign[slurm]'")
+        raise UsageError("hydra/launcher=submitit_... needs: pip install hydra-submitit-launcher")
     if not is_sweep:
         raise UsageError("Hydra launches only sweeps; add -m, even for one job")
     if "overwrite=true" in map(str.lower, argv):

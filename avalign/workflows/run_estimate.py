@@ -24,7 +24,6 @@ from avalign.workflows.run_settings import Costs, RunSettings, SystemCost
 
 _SAMPLED_CLIPS = 200
 _USUAL_FPS = 25
-_UNKNOWN = "not measured"
 # Seconds of speech that one core prepares in a second, in round figures.
 _TRACKING_SPEED, _COPYING_SPEED = 10.0, 150.0
 # A checkpoint has the weights and two moments of them, and is written beside the one before.
@@ -107,20 +106,21 @@ def training_estimate(
     devices = max(run.trainer.devices for run in runs)
     ends_s, lines = [0.0] * max(gpus // devices, 1), []
     for run in runs:
-        cost = _cost_of(run, costs)
-        if not (cost and cost.speed):
-            lines.append(f"  {run.out.name}: {_UNKNOWN}")
-            continue
-        took_s = _seconds_heard(speech, run) / cost.speed / run.trainer.devices
+        cost, heard_s = _cost_of(run, costs), _seconds_heard(speech, run)
+        measured = cost.speed if cost else None
+        speed = measured or costs.assumed_speed
+        took_s = heard_s / speed / run.trainer.devices
         took_s = min(took_s, 60 * (run.trainer.max_minutes or math.inf))
         heapq.heapreplace(ends_s, ends_s[0] + took_s)
-        lines.append(f"  {run.out.name}: {_about(took_s)}")
+        lines.append(
+            f"  {run.out.name}: {_about(took_s)}, for {heard_s / 3600:,.1f} h of speech at "
+            f"{'a measured' if measured else 'an assumed'} {speed:g} times real time on each GPU"
+        )
     used = min(len(ends_s), len(runs)) * devices
-    heading = f"Time to train, at the recipe's sizes, on {used} x {costs.gpu}:"
-    unknown = ", unmeasured systems" if any(line.endswith(_UNKNOWN) for line in lines) else ""
-    total = f" {_about(max(ends_s))}, plus validation{unknown} and scoring" if max(ends_s) else ""
+    heading = f"Time to train on {used} x GPU: {_about(max(ends_s))}, plus validation and scoring"
+    lines.append("A long training prints what remains, at its true pace, after its first steps.")
     slower = [] if gpus else ["No GPU is used here, so training will take very much longer."]
-    return "\n".join([heading + total, *lines, *slower])
+    return "\n".join([heading, *lines, *slower])
 
 
 def _models_gb(runs: Sequence[TrainSettings], costs: Costs) -> float:

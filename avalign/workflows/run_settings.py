@@ -21,12 +21,13 @@ from avalign.workflows.run_language_model import LanguageModelPlan
 class SystemCost:
     million_parameters: PositiveFloat
     speed: PositiveFloat | None
-    """Seconds of speech that it trains on in a second, on the recipe's reference GPU."""
+    """Seconds of speech that it trains on in a second, on one GPU; None if not measured."""
 
 
 @dataclass(frozen=True)
 class Costs:
-    gpu: str
+    assumed_speed: PositiveFloat
+    """For a system whose own has not been measured."""
     systems: dict[str, SystemCost]
 
 

@@ -18,8 +18,9 @@ language_model:
 rehearsal: [trainer.epochs=2]
 
 costs:
-  gpu: NVIDIA H100
-  systems: # speed: seconds of speech trained on in a second; null where it was not measured
+  # Speeds are seconds of speech trained on in a second, on one GPU.
+  assumed_speed: 500 # a round figure, for the systems whose speed is null because it was not measured
+  systems:
     lrs_paper_av: {million_parameters: 10, speed: null}
     lrs_paper_audio: {million_parameters: 7, speed: null}
     lrs_conformer_av: {million_parameters: 51, speed: null}

@@ -114,7 +114,7 @@ def test_the_estimate_follows_the_corpus_the_curriculum_and_the_gpus(
     store, sample = Store(synthetic_store), sample_speech(read_lrs2(synthetic_corpus, 12), None)
     larger = [replace(each, weight=each.weight * 1e5) for each in sample]
     true_gb = 1e5 * sum(path.stat().st_size for path in synthetic_store.glob("*.bin")) / 1e9
-    disk = disk_estimate(larger, store.header, [], Costs("GPU", {}), synthetic_store)
+    disk = disk_estimate(larger, store.header, [], Costs(4.25, {}), synthetic_store)
     assert float(disk.split()[2]) == pytest.approx(true_gb, rel=0.03)
 
     hours = [Speech("train", 2, 1800), Speech("pretrain", 10, 720), Speech("test", 2, 1e6)]
@@ -122,9 +122,10 @@ def test_the_estimate_follows_the_corpus_the_curriculum_and_the_gpus(
     (system,) = systems_of("recipe=grid", "systems=tiny", *overrides).values()
     runs = [replace(system, out=Path(name)) for name in ("a", "a+no_au", "a-seed1", "b")]
     # One short hour, then 2.5 epochs of all three, on two GPUs. The third run waits for a pair.
-    times = training_estimate(hours, runs, Costs("GPU", {"a": SystemCost(1, 0.5)}), gpus=5)
+    times = training_estimate(hours, runs, Costs(4.25, {"a": SystemCost(1, 0.5)}), gpus=5)
     assert "4 x GPU: about 17.0 h" in times
-    assert times.count("about 8.5 h") == 3 and "b: not measured" in times
+    assert times.count("about 8.5 h") == times.count("a measured 0.5") == 3
+    assert "b: about 1.0 h, for 8.5 h of speech at an assumed 4.25" in times
 
 
 def test_the_language_model_is_learnt_again_only_from_new_text_and_not_for_whisper(

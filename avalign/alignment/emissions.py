@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 
 from avalign.timeline import Seconds
 
+_RULED_OUT = -30.0
+
 
 @dataclass(frozen=True)
 class Emissions:
@@ -15,3 +17,10 @@ class Emissions:
     log_probs: NDArray[np.float32]
     """(frames, tokens), normalised over tokens."""
     frame_s: Seconds
+
+    def silenced(self, frames: NDArray[np.bool_], blank: int) -> "Emissions":
+        """With nothing but the blank in these frames."""
+        log_probs = self.log_probs.copy()
+        log_probs[frames] = _RULED_OUT
+        log_probs[frames, blank] = 0.0
+        return Emissions(log_probs, self.frame_s)

@@ -19,7 +19,6 @@ from avalign.timeline import Seconds
 
 _MIN_TELLING_LETTERS = 4
 _VOUCHED_S = 1.0
-_RULED_OUT = -30.0
 
 
 def without_non_speech(
@@ -42,12 +41,7 @@ def without_non_speech(
     from avalign.inference.voice_activity import speech_in
 
     voiceless = unvouched & ~_covered(emissions, speech_in(recording))
-    if not (voiceless & in_doubt).any():
-        return None
-    log_probs = emissions.log_probs.copy()
-    log_probs[voiceless] = _RULED_OUT
-    log_probs[voiceless, blank] = 0.0
-    return Emissions(log_probs, emissions.frame_s)
+    return emissions.silenced(voiceless, blank) if (voiceless & in_doubt).any() else None
 
 
 def _covered(

@@ -34,7 +34,6 @@ _WINDOW_ALLOWANCE = 1.1
 _SHORTEST_WINDOW_S = 2.0
 _PRETRAINED_WINDOW_S = {"wav2vec2": 20.0, "whisper": WINDOW_S}
 _PAUSE_S = 0.3
-_RULED_OUT = -30.0
 
 
 class TrainedRecogniser:
@@ -43,6 +42,7 @@ class TrainedRecogniser:
         self.network = network.to(device).eval()
         longest_s = max(card.longest_s * _WINDOW_ALLOWANCE, _SHORTEST_WINDOW_S)
         self._trained_frames = frame_count(to_samples(longest_s), card.network)
+        self._is_whisper = isinstance(network, GatedWhisper)
         self.decode = DecodeSettings()
 
     @classmethod
@@ -95,6 +95,8 @@ class TrainedRecogniser:
         emissions = self.emissions(recording)
         pause_frames = round(_PAUSE_S / emissions.frame_s)
         pieces = _between_pauses(emissions.log_probs, longest, pause_frames)
+        has_letter = (emissions.log_probs.argmax(axis=1) != BLANK) | self._is_whisper
+        pieces = [piece for piece in pieces if has_letter[piece.start : piece.stop].any()]
         texts = (text for text, _ in self._hear(recording, pieces, self.decode))
         return " ".join(filter(None, texts)), emissions
 
@@ -144,18 +146,18 @@ class TrainedRecogniser:
     ) -> tuple[str, Emissions]:
         """Without `decode`, only the emissions are wanted."""
         encoding = self.network(collate([example], self.card.network.video).to(self.device))
-        log_probs = self.network.ctc_log_probs(encoding)
+        frame_s = self.card.network.frame_s
+        emissions = Emissions(self.network.ctc_log_probs(encoding)[0].cpu().numpy(), frame_s)
         if self.reads_lips and recording.has_video:
-            start_s = window.start * self.card.network.frame_s
             times_s = encoding.fused.times_s[0].cpu().numpy()
-            has_letter = (log_probs[0].argmax(-1) != BLANK).cpu().numpy()
-            empty = torch.from_numpy(
-                nobody_speaks(recording, example, start_s, times_s, has_letter)
-            )
-            log_probs[0, empty] = _RULED_OUT
-            log_probs[0, empty, BLANK] = 0.0
+            # Whisper's decoder writes words whatever the CTC head finds.
+            may_write = (emissions.log_probs.argmax(1) != BLANK) | self._is_whisper
+            empty = nobody_speaks(recording, example, window.start * frame_s, times_s, may_write)
+            emissions = emissions.silenced(empty, BLANK)
+            decode = None if empty.all() else decode
         if decode is None:
-            return "", Emissions(log_probs[0].cpu().numpy(), self.card.network.frame_s)
+            return "", emissions
+        log_probs = torch.from_numpy(emissions.log_probs)[None].to(self.device)
         return self.read(encoding, decode, log_probs)[0]
 
     def _lips(self, recording: Recording, window: range) -> Lips:
@@ -193,11 +195,10 @@ class TrainedRecogniser:
 
 
 def _between_pauses(log_probs: NDArray[np.float32], longest: int, pause: int) -> list[range]:
-    """Stretches of at most `longest` frames, cut where it is quietest, and none without letters."""
+    """Stretches of at most `longest` frames, cut where it is quietest."""
     quiet = uniform_filter1d(np.exp(log_probs[:, BLANK]), pause)
     cuts = [0]
     while len(quiet) - cuts[-1] > longest:
         earliest = cuts[-1] + longest // 2
         cuts.append(earliest + int(quiet[earliest : cuts[-1] + longest].argmax()))
-    has_letter = log_probs.argmax(axis=1) != BLANK
-    return [range(a, b) for a, b in pairwise([*cuts, len(quiet)]) if has_letter[a:b].any()]
+    return [range(a, b) for a, b in pairwise([*cuts, len(quiet)])]

@@ -19,6 +19,8 @@ from avalign.training.validation import ValidationSet, recognise, scores_of
 CHECKPOINT_FILE = "last.ckpt"
 
 _CHECKPOINT_EVERY_S = 600
+_PACE_STEPS = 100
+_WORTH_AN_ESTIMATE_S = 3600
 
 
 class Keeper(Callback):
@@ -36,6 +38,7 @@ class Keeper(Callback):
         self._saved_s: Seconds = 0.0
         self._bars = progress_bars()
         self._bar = self._bars.add_task("Training", total=1.0)
+        self._pace: list[Seconds] = []
         self.workers = 0
         self.validated = 0
         self.best: dict[str, float] = {"cer": math.inf}
@@ -50,6 +53,8 @@ class Keeper(Callback):
         progress, lips_alone = self._module.progress(), self._module.schedule.lips_alone
         self._bars.update(self._bar, completed=progress)
         trainer.should_stop = progress >= 1
+        if progress > lips_alone and trainer.is_global_zero:
+            self._foretell_the_end(trainer.global_step)
         # While the lips learn alone, the model's output cannot change.
         due = math.floor((progress - lips_alone) / (1 - lips_alone) * self._settings.validations)
         waited_s = self._module.budget.spent_s - self._saved_s
@@ -83,6 +88,20 @@ class Keeper(Callback):
         self.validated, self.best = state_dict["validated"], state_dict["best"]
         self._module.budget.spent_before_s = self._saved_s = state_dict["spent_s"]
         self._snapshots.cers = state_dict["snapshots"]
+
+    def _foretell_the_end(self, step: int) -> None:
+        """Once, and early enough to give up on a run that would take too long."""
+        budget = self._module.budget
+        if len(self._pace) == _PACE_STEPS:
+            return
+        self._pace.append(budget.spent_s)
+        if len(self._pace) == _PACE_STEPS:
+            # The first steps are slow, while the loader and the GPU's kernels warm up.
+            recent = self._pace[_PACE_STEPS // 2 :]
+            left_s = (recent[-1] - recent[0]) / (len(recent) - 1) * (budget.steps - step)
+            left_s = min(left_s, 60 * (budget.minutes or math.inf) - budget.spent_s)
+            if left_s > _WORTH_AN_ESTIMATE_S:
+                self._bars.console.print(f"At this pace, {left_s / 3600:.1f} h of training remain.")
 
     def _keep_if_best(self, trainer: Trainer, name: str, **facts: float) -> dict[str, float]:
         scores = self._validate(trainer)

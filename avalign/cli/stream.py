@@ -53,7 +53,7 @@ def main(argv: list[str]) -> int:
     from avalign.workflows.stream_views import Captions, JsonLines
 
     live = LiveTranscriber(model, corrector=options.corrector, language=code, device=options.device)
-    is_terminal = sys.stdout.isatty()
+    is_terminal = sys.stdout is not None and sys.stdout.isatty()
     view = Captions(Console()) if is_terminal else JsonLines()
     media = options.media if options.media.is_file() and not _is_stdin(options) else None
     if is_terminal and not media:

@@ -44,7 +44,7 @@ def speed_up(network: Any, *, reduce_precision: bool) -> None:
     positions.conv = _StandIn(Convolution(positions.conv, dtype))
     if reduce_precision:
         for index, layer in enumerate(base.encoder.layers):
-            base.encoder.layers[index] = TransformerLayer(layer, config.do_stable_layer_norm)
+            base.encoder.layers[index] = _TransformerLayer(layer, config.do_stable_layer_norm)
     elif has_x86_kernels():
         # On AMD processors, oneDNN is a quarter quicker than the MKL behind `nn.Linear`.
         for name, part in list(base.encoder.named_modules()):
@@ -122,7 +122,7 @@ class _StandIn(nn.Module):
         return self._function(hidden).float()
 
 
-class TransformerLayer(nn.Module):
+class _TransformerLayer(nn.Module):
     """Products in 8 bits or bfloat16; the residual stream and its norms stay in float32."""
 
     def __init__(self, layer: Any, norm_first: bool) -> None:
@@ -144,19 +144,16 @@ class TransformerLayer(nn.Module):
         self._widen = CentredInt8Product(widen.weight, widen.bias)
         self._narrow = AfterGeluInt8Product(narrow.weight, narrow.bias)
 
-    def forward(self, hidden: Tensor, skip: int = 0, **_: object) -> Tensor:
-        """The first `skip` frames are attended to, and get no output of their own."""
+    def forward(self, hidden: Tensor, **_: object) -> Tensor:
         if self._norm_first:
-            hidden = hidden[:, skip:] + self._attend(self.norm(hidden), skip)
+            hidden = hidden + self._attend(self.norm(hidden))
             return hidden + self._feed_forward(self.final_norm(hidden))
-        hidden = self.norm(hidden[:, skip:] + self._attend(hidden, skip))
+        hidden = self.norm(hidden + self._attend(hidden))
         return self.final_norm(hidden + self._feed_forward(hidden))
 
-    def _attend(self, hidden: Tensor, skip: int) -> Tensor:
+    def _attend(self, hidden: Tensor) -> Tensor:
         parts = self._project(hidden).unflatten(-1, (3, self._heads, -1)).permute(0, 2, 3, 1, 4)
-        return self._mix(
-            torch.stack([_attend_head_by_head(q[:, skip:], k, v) for q, k, v in parts])
-        )
+        return self._mix(torch.stack([_attend_head_by_head(*window) for window in parts]))
 
     def _feed_forward(self, hidden: Tensor) -> Tensor:
         return self._narrow(functional.gelu(self._widen(hidden)))

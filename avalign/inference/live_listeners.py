@@ -1,4 +1,4 @@
-"""Offline models as `Listener`s, which hear each window afresh."""
+"""Offline models as `Listener`s, whose every window is heard whole."""
 
 from collections import deque
 from typing import TYPE_CHECKING

@@ -14,7 +14,7 @@ from av.container import OutputContainer
 from av.video.stream import VideoStream
 from numpy.typing import NDArray
 
-from avalign.errors import MediaError
+from avalign.errors import MediaError, is_full_disk
 from avalign.files import replacing
 from avalign.media.container import MAX_SIDE_PIXELS
 from avalign.media.video import Frame
@@ -107,6 +107,8 @@ def _creating(path: Path, suffixes: Iterable[str]) -> Iterator[OutputContainer]:
         with replacing(path) as scratch, av.open(f"file:{scratch}", "w") as container:
             yield container
     except av.FFmpegError as error:
+        if is_full_disk(error):
+            raise OSError(error.errno, error.strerror, str(path)) from error
         raise MediaError(f"{path}: could not be written ({error.strerror})") from error
 
 

@@ -33,9 +33,9 @@ def stream(
     outputs: Sequence[Path] = (),
     media: Path | None = None,
 ) -> None:
-    """Show each word as it comes, and save them all at the end, even if the source fails."""
+    """Show each word as it comes, and save them all at the end, even if input or output fails."""
     words: list[Word] = []
-    failure = None
+    failure: Exception | None = None
     with _stopping_on_signals(source):
         with closing(view):
             try:
@@ -44,7 +44,7 @@ def stream(
                     view.show(update, live.heard_s)
                     if not view.is_watched:
                         source.stop()
-            except MediaError as error:
+            except (MediaError, OSError) as error:
                 failure = error
         if damage := failure or source.damage:
             live.notes.append(f"Partial result: {damage}.")

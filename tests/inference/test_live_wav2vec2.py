@@ -22,7 +22,7 @@ def test_kept_frames_stand_in_exactly_for_the_whole_network(tmp_path, layout, pr
     assert can_reuse_frames(model)
     listener, whole = ReusingListener(model), model.log_probs(SOUND[None])[0]
     tolerance = 1e-4 if precision == "float32" else 0.05
-    for _ in range(2):  # The second time, all but the end comes from what was kept.
+    for _ in range(2):  # The second time, all but the last frame comes from what was kept.
         np.testing.assert_allclose(listener.listen(SOUND, 0), whole, atol=tolerance, rtol=0)
 
 

@@ -71,7 +71,7 @@ def delays(truths: Sequence[Sequence[ReferenceWord]], heards: Sequence[Heard]) -
     rows = [
         (
             heard.emitted_s[h] - truth[r].end,
-            abs(heard.words[h].end - truth[r].end),
+            abs((heard.words[h].end or 0.0) - truth[r].end),
             truth[r] is truth[-1],
         )
         for truth, heard, runs in zip(

@@ -1,6 +1,8 @@
 """Run `avalign train`, and report its start-up time, speed, padding and memory.
 
 python tools/measure_training.py experiment=lrs_conformer_av store=STORE out=RUN trainer.epochs=1
+
+With --loader-only, the batches are made and not learnt from, and nothing is validated.
 """
 
 import sys
@@ -14,6 +16,7 @@ import torch
 
 from avalign.cli.main import main as avalign
 from avalign.timeline import SAMPLE_RATE
+from avalign.training.keeper import Keeper
 from avalign.training.module import TrainingModule
 
 WARM_UP_STEPS = 10
@@ -33,10 +36,18 @@ def memory_gb(processes: list[psutil.Process]) -> float:
     return sum(process.memory_full_info().pss for process in processes) / 1e9
 
 
+def skip_step(module: TrainingModule, _: list) -> None:
+    module.optimizers().step()
+
+
 def main() -> None:
     steps: list[Step] = []
     memory: dict[float, tuple[float, float]] = {}
-    take_step, this = TrainingModule.training_step, psutil.Process()
+    take_step, this, overrides = TrainingModule.training_step, psutil.Process(), sys.argv[1:]
+    if "--loader-only" in overrides:
+        overrides.remove("--loader-only")
+        take_step = skip_step
+        patch.object(Keeper, "_validate", return_value={"cer": 100, "wer_clean": 100}).start()
 
     def timed_step(module: TrainingModule, shares: list) -> None:
         started_s = time.time()
@@ -48,7 +59,7 @@ def main() -> None:
         steps.append(Step(started_s, time.time(), samples / SAMPLE_RATE, padded / SAMPLE_RATE))
 
     with patch.object(TrainingModule, "training_step", timed_step):
-        avalign(["train", *sys.argv[1:]])
+        avalign(["train", *overrides])
     print(f"First batch after {steps[0].started_s - this.create_time():.1f} s")
     report(steps[min(WARM_UP_STEPS, len(steps) - 1) :])
     for name, sizes in zip(

@@ -1,10 +1,13 @@
 """The `avalign` command: picks a subcommand, and turns failures into exit statuses."""
 
 import argparse
+import gc
 import importlib
 import sys
 
 from avalign.errors import AvalignError, UsageError, explain
+
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 COMMANDS = {
     "demo": "run the whole pipeline on a small synthetic corpus",
@@ -26,6 +29,8 @@ COMMANDS = {
 def main(argv: list[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     command = _parser().parse_args(argv[:1]).command
+    # At its usual pace, the collector takes a fifth of the time that PyTorch needs to import.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
         return importlib.import_module(f"avalign.cli.{command}").main(argv[1:])
     except (AvalignError, OSError) as error:

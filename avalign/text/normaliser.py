@@ -13,6 +13,7 @@ _NUMBER = re.compile(
     r"(?P<currency>[$£€])?(?P<whole>[0-9]{1,3}(?:,[0-9]{3})+(?![0-9])|[0-9]+)"
     r"(?:\.(?P<fraction>[0-9]+)|(?P<ordinal>st|nd|rd|th)\b|(?P<plural>'?s)\b)?"
 )
+_NOT_PLAIN = re.compile(r"[^a-z' ]")
 _CURRENCIES = {"$": "dollar", "£": "pound", "€": "euro"}
 _SYMBOLS = str.maketrans({"’": "'", "‘": "'", "%": " percent ", "&": " and "})
 _LONGEST_CARDINAL = 15
@@ -22,7 +23,9 @@ def normalise(text: str) -> str:
     """Lower-case words, with numbers spelled out and without punctuation or marks like {NS}."""
     text = unicodedata.normalize("NFKC", text).lower().translate(_SYMBOLS)
     text = _NUMBER.sub(lambda number: f" {_spell(number)} ", _UNSPOKEN.sub(" ", text))
-    kept = "".join(c if c == "'" or unicodedata.category(c)[0] in "LM" else " " for c in text)
+    kept = _NOT_PLAIN.sub(
+        lambda odd: odd[0] if unicodedata.category(odd[0])[0] in "LM" else " ", text
+    )
     return " ".join(filter(None, (word.strip("'") for word in kept.split())))
 
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict
-from importlib.metadata import version
+from functools import cache
 from pathlib import Path
 
 from avalign.data.batching import batches_by_duration
@@ -42,7 +42,7 @@ class CachedModel:
     ) -> None:
         self.model, self.kind = model, _kind(model)
         self._stimuli, self._decode, self._word_times = stimuli, decode, word_times
-        self.folder = out / CACHE_FOLDER / fingerprint(version("avalign"), *_contents(model))
+        self.folder = out / CACHE_FOLDER / fingerprint(_own_code(), *_contents(model))
 
     def perceived(self, draw: Condition) -> Condition:
         """The draw without the stream that this model lacks."""
@@ -103,6 +103,12 @@ class CachedModel:
         self.folder.mkdir(parents=True, exist_ok=True)
         with self._path(draw).open("a", encoding="utf-8") as file:
             file.write("".join("\n" + json.dumps([c, asdict(o)]) for c, o in outcomes.items()))
+
+
+@cache
+def _own_code() -> str:
+    """A checkout changes without a new version, and its old results must not pass for new."""
+    return fingerprint(*map(file_digest, sorted(Path(__file__).parents[1].rglob("*.py"))))
 
 
 def _kind(model: Recogniser) -> Kind:

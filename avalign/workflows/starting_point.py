@@ -19,7 +19,7 @@ from avalign.training.settings import TrainSettings
 
 _TOKEN_PARTS = {"ctc_head", "audio_ctc_head", "lip_ctc_head", "decoder"}
 # More texts than these change few subwords, and hold up the start.
-_MOST_TEXTS = 20_000
+_MOST_TEXTS = 10_000
 
 
 def starting_point(

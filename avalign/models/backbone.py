@@ -12,7 +12,6 @@ from avalign.models.attention import attend, split_heads
 
 FAMILIES = {"wav2vec2": ("wav2vec2", "hubert", "unispeech-sat"), "whisper": ("whisper",)}
 
-# Any other text in a transformers config might name code to fetch and run.
 _NAMED_CHOICES = {
     "activation_function",
     "feat_extract_activation",
@@ -40,13 +39,18 @@ class Backbone:
 
         if not any(self.model_type in types for types in FAMILIES.values()):
             raise ModelError(f"the backbone '{self.model_type}' is unknown; upgrade avalign")
-        plain = {
-            key: value
-            for key, value in self.config.items()
-            if key in _NAMED_CHOICES or isinstance(value, int | float | list)
-        }
+        config = AutoConfig.for_model(self.model_type, **sizes_in(self.config))
         with no_init_weights():
-            return AutoModel.from_config(AutoConfig.for_model(self.model_type, **plain))
+            return AutoModel.from_config(config)
+
+
+def sizes_in(config: dict[str, Any]) -> dict[str, Any]:
+    """Any other text in a transformers config might be a private path, or name code to run."""
+    return {
+        key: value
+        for key, value in config.items()
+        if key in _NAMED_CHOICES or isinstance(value, int | float | list)
+    }
 
 
 def keys_and_values(attention: Any, source: Tensor) -> Tensor:
@@ -63,11 +67,12 @@ def consult(attention: Any, asking: Tensor, source: Tensor, bias: Tensor | None)
 
 
 class ClosedGate(nn.Module):
-    """Lets nothing through until training opens it, channel by channel."""
+    """Lets nothing through until training opens it, channel by channel, at some `pace`."""
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, pace: float = 1.0) -> None:
         super().__init__()
+        self.pace = pace
         self.opening = nn.Parameter(torch.zeros(width))
 
     def forward(self, values: Tensor) -> Tensor:
-        return values * self.opening.tanh()
+        return values * (self.pace * self.opening).tanh()

@@ -11,12 +11,14 @@ from torch.nn import functional
 from avalign.errors import UsageError
 from avalign.models.attention import attend, key_bias, split_heads
 from avalign.models.backbone import Backbone, ClosedGate
-from avalign.models.network import Encoding, Network, frame_grid
+from avalign.models.network import VIDEO_REACH_S, Encoding, Network, frame_grid
 from avalign.models.settings import NetworkSettings
-from avalign.models.streams import Inputs, Stream, pick
+from avalign.models.streams import Inputs, Stream, nearest, pick
 
 # With less, the first layer has no statistics and the last has no frame.
 _FEWEST_SAMPLES = 720
+# Steps are dear here, so the gates must open within a few dozen.
+_PACE = 10.0
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,9 @@ class _Heard(Stream):
 
 class GatedWav2Vec2(Network):
     """Fusion works at the video encoder's width, and feeds the last `fused_layers` and the head."""
+
+    audio_encoder: nn.ModuleList
+    fused_encoder: nn.ModuleList
 
     def __init__(
         self, settings: NetworkSettings, tokens: int, backbone: Backbone, source: Any
@@ -45,15 +50,15 @@ class GatedWav2Vec2(Network):
         self.audio_front_end = _FrontEnd(source, backbone.standardises)
         self.audio_encoder = nn.ModuleList(layers[:below])
         self.fused_encoder = nn.ModuleList(layers[below:])
-        self.ctc_head = nn.Sequential(  # type: ignore[assignment]
-            encoder.layer_norm if norm_first else nn.Identity(), nn.Linear(wide, tokens)
-        )
+        last_norm = encoder.layer_norm if norm_first else nn.Identity()
+        self.ctc_head = _Head(last_norm, wide, tokens)  # type: ignore[assignment]
         if settings.video:
             self.outlet = nn.Sequential(nn.LayerNorm(wide), nn.Linear(wide, settings.width))
             self.inlets = nn.ModuleList(
-                nn.Sequential(nn.Linear(settings.width, wide, bias=False), ClosedGate(wide))
+                nn.Sequential(nn.Linear(settings.width, wide, bias=False), ClosedGate(wide, _PACE))
                 for _ in range(settings.fused_layers + 1)
             )
+            self.inlets.append(ClosedGate(1, _PACE))
 
     def hear(self, inputs: Inputs, augment: Callable[[Tensor], Tensor] | None = None) -> Stream:
         """There are no log-mel features here for `augment` to change."""
@@ -75,8 +80,30 @@ class GatedWav2Vec2(Network):
             if video:
                 values = values + self.inlets[number](from_video)
         last_whole = (audio.whole.cumsum(1) - 1).clamp(min=0)
-        fused = Stream(pick(values, last_whole), audio.times_s, audio.mask)
-        return Encoding(asking, video, fused, trust)
+        values = pick(values, last_whole)
+        if video:
+            values = torch.cat([values, self._lips_vote(asking, video, trust)], dim=-1)
+        return Encoding(asking, video, Stream(values, audio.times_s, audio.mask), trust)
+
+    def _lips_vote(self, audio: Stream, video: Stream, trust: Stream | None) -> Tensor:
+        """The lip reader's own log-probabilities, which help before the layers learn to use it."""
+        shown, apart_s = nearest(video.times_s, video.mask, audio.times_s)
+        weight = (apart_s < VIDEO_REACH_S) * (trust.values.sigmoid() if trust else 1.0)
+        votes = pick(self.lip_ctc_head(video.values), shown).float().log_softmax(-1)
+        return self.inlets[-1](votes * weight[..., None])
+
+
+class _Head(nn.Module):
+    """Frames that are wider than the backbone's end in the lips' vote."""
+
+    def __init__(self, norm: nn.Module, wide: int, tokens: int) -> None:
+        super().__init__()
+        self.norm, self.letters = norm, nn.Linear(wide, tokens)
+
+    def forward(self, frames: Tensor) -> Tensor:
+        heard, vote = frames.tensor_split([self.letters.in_features], dim=-1)
+        logits = self.letters(self.norm(heard))
+        return logits + vote if vote.numel() else logits
 
 
 class _FrontEnd(nn.Module):

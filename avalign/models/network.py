@@ -34,7 +34,7 @@ _ENCODERS = {"conformer": Conformer, "transformer": TransformerEncoder, "lstm": 
 _DECODERS: dict[str, type[Decoder]] = {"transformer": TransformerDecoder, "lstm": LstmDecoder}
 
 # An audio frame with no face this close in time gets nothing from the video.
-_VIDEO_REACH_S = 0.2
+VIDEO_REACH_S = 0.2
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,7 @@ class Network(nn.Module):
     def look(self, audio: Stream, video: Stream) -> tuple[Tensor, Stream | None]:
         """What the video adds to each audio frame, and the gate's trust in it."""
         in_sight = (
-            nearest(video.times_s, video.mask, audio.times_s)[1] < _VIDEO_REACH_S
+            nearest(video.times_s, video.mask, audio.times_s)[1] < VIDEO_REACH_S
         ) & audio.mask
         from_video = self.fusion(audio, video) * in_sight[..., None]
         if not self.gate:

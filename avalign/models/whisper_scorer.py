@@ -22,7 +22,8 @@ class _Scorer:
 
     def __init__(self, network: GatedWhisper, encoding: Encoding) -> None:
         self._network, self._tokens = network, network.whisper_tokens
-        self._memory, self._past = network.remember(encoding), []
+        self._memory = network.remember(encoding)
+        self._past: list[Tensor] = []
         prompt = [*self._tokens.prompt, self._tokens.no_timestamps]
         mask = encoding.fused.mask
         self._last = torch.tensor(prompt, device=mask.device).expand(len(mask), 1, -1)

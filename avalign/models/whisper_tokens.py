@@ -14,14 +14,11 @@ TIMESTAMP_S = 0.02
 class WhisperTokens:
     def __init__(self, backbone: Backbone, language: str) -> None:
         self._tokenizer = tokenizers.Tokenizer.from_str(backbone.tokenizer)
-        number = self._tokenizer.token_to_id
-        self.end: int = number("<|endoftext|>")
-        self.no_timestamps: int = number("<|notimestamps|>")
-        self.prompt: list[int] = [number("<|startoftranscript|>")]
-        if backbone.multilingual:
-            self.prompt += [number(f"<|{language}|>"), number("<|transcribe|>")]
-        if None in self.prompt or not (backbone.multilingual or language == "en"):
-            raise ModelError(f"this Whisper does not know model.audio.language={language}")
+        if not backbone.multilingual and language != "en":
+            raise ModelError(f"this Whisper knows English only, not {language}")
+        task = [language, "transcribe"] if backbone.multilingual else []
+        self.prompt = [self._mark(name) for name in ("startoftranscript", *task)]
+        self.end, self.no_timestamps = self._mark("endoftext"), self._mark("notimestamps")
         self.suppressed = [token for token in backbone.suppressed if token < self.end]
 
     def labels(self, text: str, speech: Span | None) -> list[int]:
@@ -34,3 +31,8 @@ class WhisperTokens:
 
     def decode(self, tokens: list[int]) -> str:
         return " ".join(self._tokenizer.decode(tokens).split())
+
+    def _mark(self, name: str) -> int:
+        if (token := self._tokenizer.token_to_id(f"<|{name}|>")) is None:
+            raise ModelError(f"this Whisper has no token <|{name}|>; check model.audio.language")
+        return token

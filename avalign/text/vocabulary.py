@@ -1,10 +1,10 @@
 """What the aligner needs to know about a model's tokens."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Protocol
 
 
-class Vocabulary(Protocol):
+class Vocabulary(Hashable, Protocol):
     @property
     def blank(self) -> int: ...
 

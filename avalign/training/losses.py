@@ -129,4 +129,5 @@ def _ctc(
 def _decoded(network: Network, encoding: Encoding, given: Tensor) -> Tensor | None:
     if isinstance(network, GatedWhisper):
         return network.write(given, network.remember(encoding))[0]
-    return network.decoder and network.decoder(given, network.decoder.start(encoding.fused))[0]
+    decoder = network.decoder
+    return decoder(given, decoder.start(encoding.fused))[0] if decoder else None

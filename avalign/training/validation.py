@@ -99,7 +99,7 @@ def recognise(
 
 
 def scores_of(heard: Sequence[Heard]) -> dict[str, float]:
-    scores = {}
+    scores: dict[str, float] = {}
     for suffix, rows in {"": heard, "_clean": [row for row in heard if not row.noisy]}.items():
         rates = error_rates([row.reference for row in rows], [row.hypothesis for row in rows])
         scores |= {f"wer{suffix}": rates.wer, f"cer{suffix}": rates.cer}

@@ -15,7 +15,7 @@ from transformers import (
 
 from avalign.errors import ModelError
 from avalign.inference.hub_files import model_folder, model_type, read_part
-from avalign.models.backbone import FAMILIES, Backbone
+from avalign.models.backbone import FAMILIES, Backbone, sizes_in
 from avalign.models.gated_wav2vec2 import GatedWav2Vec2
 from avalign.models.gated_whisper import GatedWhisper
 from avalign.models.network import Network, frame_samples
@@ -56,7 +56,7 @@ def _whisper(settings: NetworkSettings, folder: Path, tokens: int) -> GatedWhisp
     source = read_part(WhisperForConditionalGeneration, folder, dtype=torch.float32)
     backbone = Backbone(
         "whisper",
-        source.config.to_dict(),
+        sizes_in(source.config.to_dict()),
         tokenizer=read_part(AutoTokenizer, folder).backend_tokenizer.to_str(),
         suppressed=tuple(source.generation_config.suppress_tokens or ()),
         multilingual=bool(getattr(source.generation_config, "is_multilingual", False)),
@@ -75,14 +75,16 @@ def _wav2vec2(
     step = config.inputs_to_logits_ratio * 16_000 / features.sampling_rate
     if adapters or step != frame_samples(settings):
         raise ModelError(f"{name}: has adapters or frames other than 20 ms; choose a plain model")
-    backbone = Backbone(config.model_type, config.to_dict(), standardises=features.do_normalize)
+    backbone = Backbone(
+        config.model_type, sizes_in(config.to_dict()), standardises=features.do_normalize
+    )
     if "lm_head.weight" in report["missing_keys"]:
         return ours, GatedWav2Vec2(settings, len(ours), backbone, source.base_model)
 
     tokenizer, rows = _letters(read_part(AutoTokenizer, folder), config, name)
     network = GatedWav2Vec2(settings, len(tokenizer), backbone, source.base_model)
     head = {key: value[rows] for key, value in source.lm_head.state_dict().items()}
-    network.get_submodule("ctc_head.1").load_state_dict(head)
+    network.get_submodule("ctc_head.letters").load_state_dict(head)
     return tokenizer, network
 
 

@@ -4,9 +4,7 @@ loss:
   ctc: 1.0
   attention: 0.0
   audio_ctc: 0.0
-  # Its timing is the pretrained model's own.
-  silence_penalty: 0.0
 
 trainer:
   frozen_until: {audio_front_end: 1, audio_encoder: 1}
-  rate_factors: {fused_encoder: 0.05, ctc_head: 0.1}
+  rate_factors: {fused_encoder: 0.05, ctc_head: 0.3}

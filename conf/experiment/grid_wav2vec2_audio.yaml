@@ -4,3 +4,6 @@ defaults:
 
 model:
   video: null
+
+trainer:
+  epochs: 3.7 # the twin's 2.6 with sound, and as many more as the time of its lips alone buys

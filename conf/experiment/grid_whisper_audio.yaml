@@ -4,3 +4,6 @@ defaults:
 
 model:
   video: null
+
+trainer:
+  epochs: 8.5 # the twin's 6 with sound, and as many more as the time of its lips alone buys

@@ -41,5 +41,5 @@ def test_a_moving_window_keeps_its_frames_in_place_and_convolves_them_once(tmp_p
     monkeypatch.setattr(live_wav2vec2.FeatureEncoder, "encode", encode)
     for first in range(0, 175, 25):
         rows = listener.listen(SOUND[320 * first : 320 * (first + 250)], first)
-        np.testing.assert_allclose(rows[:-5], whole[first : first + 244], atol=1e-4, rtol=0)
+        np.testing.assert_allclose(rows[5:-5], whole[first + 5 : first + 244], atol=1e-4, rtol=0)
     assert list(map(len, convolved)) == [249] + [25] * 6

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from avalign.cli.run import run_recipe
 
+_BARELY = ["trainer.epochs=1", "trainer.validations=1"]
 _NEXT = """
 For real speech and faces, run the GRID recipe, which downloads one speaker:
   avalign run recipe=grid out=exp/grid"""
@@ -20,14 +21,23 @@ def main(argv: list[str]) -> int:
     parser.add_argument(
         "--out", type=Path, default=Path("demo"), metavar="DIR", help="default: demo"
     )
-    out = parser.parse_args(argv).out
+    parser.add_argument(
+        "--quick",
+        action="store_true",
+        help="only check that every stage runs, in DIR/quick; the models learn next to nothing",
+    )
+    options = parser.parse_args(argv)
+    out = options.out / "quick" if options.quick else options.out
 
     from avalign.cli.overrides import run_with_overrides
-    from avalign.workflows.demo import align_test_clip, render_once
+    from avalign.workflows.demo import CLIPS, FEW_CLIPS, align_test_clip, render_once
 
-    corpus = render_once(out / "corpus")
+    corpus = render_once(out / "corpus", FEW_CLIPS if options.quick else CLIPS)
     overrides = ["recipe=demo", f"out={out}", f"corpus.root={corpus}", f"targets={corpus}/openface"]
-    status = run_with_overrides("run", overrides, partial(run_recipe, for_training=[]))
+    if options.quick:
+        overrides.append("caveat='These models have had one step of training, and know nothing.'")
+    job = partial(run_recipe, for_training=_BARELY if options.quick else [])
+    status = run_with_overrides("run", overrides, job)
     transcript, files = align_test_clip(corpus, out / "demo_av", out / "aligned")
     print("\nA test clip, aligned by the audio-visual model:")
     for word in transcript.words:

@@ -3,7 +3,9 @@ import pytest
 
 from avalign.data.batching import batches_by_duration
 from avalign.data.noise import Babble, RecordedNoise, mix
+from avalign.data.noise_types import load_noises
 from avalign.data.speech_activity import speech_activity
+from avalign.data.store import Store
 from avalign.errors import CorpusError
 
 
@@ -52,3 +54,10 @@ def test_batches_hold_everything_once_within_their_budget(seed):
     assert sorted(n for batch in batches for n in batch) == list(range(401))
     assert all(s <= 60 or len(batch) == 1 for s, batch in zip(padded_s, batches, strict=True))
     assert sum(padded_s) < 1.1 * durations_s.sum()
+
+
+def test_a_weight_needs_a_noise_of_its_name(synthetic_store, noise_root):
+    store = Store(synthetic_store)
+    assert list(load_noises(noise_root, "train", ["hum"], store, ["babble", "white"])) == ["hum"]
+    with pytest.raises(CorpusError, match=r"no noise 'humm'.* are babble, hum, white"):
+        load_noises(noise_root, "train", None, store, ["humm"])

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from collections.abc import Mapping
 from typing import Protocol
 
 from rich.cells import cell_len
@@ -38,13 +39,13 @@ class JsonLines:
         self._partial = ""
 
     def show(self, update: Update, heard_s: Seconds) -> None:
-        emitted = {"emitted": round(heard_s, 3)}
+        emitted_s = round(heard_s, 3)
         for word in update.final:
-            raw = {} if word.raw is None else {"raw": word.raw}
-            self._print({"word": word.text, "start": word.start, "end": word.end} | emitted | raw)
+            line = {"word": word.text, "start": word.start, "end": word.end, "emitted": emitted_s}
+            self._print(line if word.raw is None else {**line, "raw": word.raw})
         partial = " ".join(word.text for word in update.provisional)
         if partial != self._partial:
-            self._print({"partial": partial} | emitted)
+            self._print({"partial": partial, "emitted": emitted_s})
         self._partial = partial
 
     def remark(self, message: str) -> None:
@@ -53,7 +54,7 @@ class JsonLines:
     def close(self) -> None:
         """Each line was flushed as it was written."""
 
-    def _print(self, line: dict[str, object]) -> None:
+    def _print(self, line: Mapping[str, object]) -> None:
         try:
             print(json.dumps(line), flush=True)
         except BrokenPipeError:

@@ -6,4 +6,4 @@ model:
   video: null
 
 trainer:
-  epochs: 3.7 # the twin's 2.6 with sound, and as many more as the time of its lips alone buys
+  epochs: 8.3 # the twin's 6.8 with sound, and as many more as the time of its lips alone buys

@@ -8,9 +8,9 @@ augment:
   video_shift_s: 0.08
 
 trainer:
-  epochs: 22
+  epochs: 26
   batch_s: 25
-  lips_alone: 0.88
+  lips_alone: 0.74
   weight_decay: 0.05
   validations: 2
   validation_snr_db: [-5]

@@ -73,11 +73,12 @@ class TrainingModule(LightningModule):
             # Dropout too depends on the step alone, so that resuming changes nothing.
             keys = self.settings.seed, self.global_step, self.global_rank, number
             torch.manual_seed(generator_for("dropout", *keys).integers(2**31))
-            total = 0 * self.idle
+            terms = []
             for name, loss in (self._losses(share, lips_alone) if share else {}).items():
                 mean = loss / counts[LOSSES.index(name)]
                 means[LOSSES.index(name)] += mean.detach()
-                total = total + loss_weight(name, self.settings.loss) * mean
+                terms.append(loss_weight(name, self.settings.loss) * mean)
+            total = torch.stack(terms).sum() if terms else 0 * self.idle
             is_last = number >= len(shares)
             waiting = getattr(strategy, "block_backward_sync", nullcontext)
             with nullcontext() if is_last else waiting(), self._full_precision():

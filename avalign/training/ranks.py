@@ -1,6 +1,7 @@
 """The processes of a run on several devices: starting them, and what they tell each other."""
 
 import os
+import signal
 import sys
 import tempfile
 from collections.abc import Callable, Iterable
@@ -13,12 +14,14 @@ from lightning.pytorch.plugins.environments import SLURMEnvironment
 from torch import Tensor, distributed, multiprocessing
 
 from avalign.errors import AvalignError, UsageError
+from avalign.orphans import exit_with_parent
 from avalign.training.settings import TrainerSettings
 
 Result = TypeVar("Result")
 
 # The first process may be writing a large checkpoint, or a node may start late.
 _PATIENCE = timedelta(minutes=30)
+_GRACE_S = 10
 
 
 def uses_gpu(settings: TrainerSettings) -> bool:
@@ -40,11 +43,17 @@ def on_each_device(job: Callable[[], Result], settings: TrainerSettings) -> Resu
         return job()
     with tempfile.TemporaryDirectory() as scratch:
         arguments = job, settings, _meeting(settings), Path(scratch)
+        ranks = multiprocessing.start_processes(_run_rank, arguments, settings.devices, join=False)
+        # Told to stop, the ranks save a checkpoint first.
+        usual = signal.signal(signal.SIGTERM, lambda *_: [p.terminate() for p in ranks.processes])
         try:
-            multiprocessing.start_processes(_run_rank, arguments, settings.devices)
+            while not ranks.join(grace_period=_GRACE_S):
+                pass
         except multiprocessing.ProcessExitedException as error:
             reason = next((path.read_text() for path in Path(scratch).glob("error*")), None)
             raise AvalignError(reason or f"{error}; run the same command to resume") from None
+        finally:
+            signal.signal(signal.SIGTERM, usual)
         return torch.load(Path(scratch, "result"), weights_only=False)
 
 
@@ -89,6 +98,7 @@ def _run_rank(
     meeting: dict[str, str],
     scratch: Path,
 ) -> None:
+    exit_with_parent()
     # With LOCAL_RANK set, Lightning starts no processes of its own.
     os.environ.update(meeting, LOCAL_RANK=str(local_rank))
     torch.set_num_threads(max(torch.get_num_threads() // settings.devices, 1))

@@ -1,7 +1,12 @@
+import multiprocessing
+import os
+import signal
+import time
 from functools import partial
 from itertools import islice
 from unittest.mock import patch
 
+import psutil
 import pytest
 import torch
 
@@ -82,3 +87,31 @@ def test_a_node_learns_its_place_from_slurm(monkeypatch):
         monkeypatch.setenv(f"SLURM_{name}", str(value))
     with patch.dict("os.environ"):
         assert node_rank(trainer) == 1
+
+
+def work_for_ever(folder):
+    (folder / str(os.getpid())).touch()
+    time.sleep(600)
+
+
+def test_no_rank_outlives_a_killed_command(tmp_path):
+    trainer = settings_for("trainer.devices=2", "trainer.device=cpu").trainer
+    job = partial(work_for_ever, tmp_path)
+    command = multiprocessing.get_context("fork").Process(
+        target=ignoring_ctrl_c, args=(job, trainer)
+    )
+    command.start()
+    while len(list(tmp_path.iterdir())) < 2 and command.is_alive():
+        time.sleep(0.1)
+    ranks = [psutil.Process(int(path.name)) for path in tmp_path.iterdir()]
+    command.kill()
+    command.join()
+    psutil.wait_procs(ranks, timeout=5)
+    assert len(ranks) == 2
+    assert not [rank for rank in ranks if rank.is_running() and rank.status() != "zombie"]
+
+
+def ignoring_ctrl_c(job, trainer):
+    """As a shell's background job does. PyTorch relies on that signal to end orphans."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    on_each_device(job, trainer)

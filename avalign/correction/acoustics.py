@@ -49,6 +49,6 @@ class Ear:
         )
         if not len(log_probs):
             return torch.inf
-        lengths = [len(log_probs)], [len(tokens)]
+        lengths = torch.tensor([len(log_probs)]), torch.tensor([len(tokens)])
         blank = self.vocabulary.blank
         return float(ctc_loss(log_probs[:, None], tokens[None], *lengths, blank, reduction="sum"))

@@ -28,7 +28,7 @@ def spoilt(
             if n + width - 1 in free and (choices := _FAULTS[name](site)):
                 whole = Token(site.word, tokens[n].case, tokens[n + width - 1].mark)
                 struck[n + width - 1] = []
-                struck[n] = whole.respelt(choices[random.integers(len(choices))])
+                struck[n] = whole.respelt(choices[int(random.integers(len(choices)))])
                 free -= {n, n + width - 1}
                 break
     noisy = [token for group in struck for token in group] or list(tokens)

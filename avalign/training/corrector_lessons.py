@@ -45,7 +45,7 @@ class Lessons:
         pairs: list[Pair] = []
         while len(pairs) < self._size * _BATCHES_PER_DRAW:
             if random.random() < self._real_share:
-                pairs.append(self._real[random.integers(len(self._real))])
+                pairs.append(self._real[int(random.integers(len(self._real)))])
             elif (pair := made_pair(self._text, self._tagger.lexicon, random)).raw:
                 pairs.append(pair)
         spell = self._tagger.speller.pieces

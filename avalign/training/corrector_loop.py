@@ -14,6 +14,7 @@ from avalign.progress import console, progress_bars
 from avalign.training.budget import Budget, learning_rate_share
 from avalign.training.corrector_lessons import Lessons, losses
 from avalign.training.corrector_settings import CorrectorTrainer
+from avalign.training.precision import has_bfloat16
 
 _SAVE_EVERY_S = 120
 _USUAL_WORDS_PER_PAIR = 24
@@ -73,9 +74,7 @@ def _optimiser(tagger: Tagger, settings: CorrectorTrainer) -> torch.optim.Optimi
 def _is_reduced(settings: CorrectorTrainer, device: torch.device) -> bool:
     if settings.precision != "auto":
         return settings.precision == "bf16-mixed"
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return has_bfloat16(device.type)
 
 
 def _save(

@@ -24,6 +24,7 @@ from avalign.training.feed import Feed
 from avalign.training.keeper import CHECKPOINT_FILE, Keeper
 from avalign.training.module import TrainingModule
 from avalign.training.plan import Plan
+from avalign.training.precision import has_bfloat16
 from avalign.training.ranks import uses_gpu
 from avalign.training.settings import TrainerSettings
 
@@ -139,8 +140,6 @@ def _checkpoint(out: Path) -> Path | None:
 def _precision(settings: TrainerSettings, on_gpu: bool) -> str:
     if settings.precision != "auto":
         return settings.precision
-    if on_gpu:
-        return (
-            "bf16-mixed" if torch.cuda.is_bf16_supported(including_emulation=False) else "16-mixed"
-        )
-    return "bf16-mixed" if torch.cpu._is_avx512_bf16_supported() else "32-true"
+    if has_bfloat16("cuda" if on_gpu else "cpu"):
+        return "bf16-mixed"
+    return "16-mixed" if on_gpu else "32-true"

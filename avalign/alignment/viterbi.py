@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+from numba import njit, uint64
 from numpy.typing import NDArray
 
 SILENT = -1
@@ -13,6 +13,7 @@ SILENT = -1
 
 _BLOCK_FRAMES = 4096
 _BLOCK_CELLS = 32_000_000
+_KEPT_CELLS = 48_000_000
 
 
 class Graph(NamedTuple):
@@ -32,8 +33,8 @@ def cheapest_path(
     """The state of each frame, or None if there is no path.
 
     `costs_of` gives (frames, columns) for a slice of frames, and `band` is (frames, 2): the range
-    of states to try. Only the totals between blocks of frames are kept, and each block is run
-    again on the way back, so that memory holds the choices of one block.
+    of states to try. Memory holds the choices of the last blocks of frames only. Of earlier
+    blocks it holds the opening totals, from which they are run again on the way back.
     """
     cells = np.cumsum(band[:, 1] - band[:, 0])
     block_ids = cells // _BLOCK_CELLS + np.arange(len(band)) // _BLOCK_FRAMES
@@ -41,10 +42,13 @@ def cheapest_path(
     blocks = [slice(start, stop) for start, stop in pairwise(edges)]
 
     low, totals = 0, _opening_totals(graph, band[0, 1])
-    checkpoints = []
+    rows = np.full(2 * len(graph.columns), np.inf)
+    checkpoints, kept = [], []
     for block in blocks:
         checkpoints.append((low, totals))
-        totals, choices = _advance(graph, costs_of(block), band[block], low, totals)
+        totals, choices = _advance(graph, costs_of(block), band[block], low, totals, rows)
+        if cells[-1] - cells[block.stop - 1] < _KEPT_CELLS:
+            kept.append(choices)
         low = int(band[block.stop - 1, 0])
     state = len(graph.columns) - 1
     if state != low + len(totals) - 1 or np.isinf(totals[-1]):
@@ -52,8 +56,10 @@ def cheapest_path(
 
     path = np.empty(len(band), np.int32)
     for block, checkpoint in zip(reversed(blocks), reversed(checkpoints), strict=True):
-        if block is not blocks[-1]:
-            _, choices = _advance(graph, costs_of(block), band[block], *checkpoint)
+        if kept:
+            choices = kept.pop()
+        else:
+            _, choices = _advance(graph, costs_of(block), band[block], *checkpoint, rows)
         state = _trace_back(graph, band[block], choices, state, path[block])
     return path
 
@@ -74,33 +80,36 @@ def _opening_totals(graph: Graph, stop: int) -> NDArray[np.float64]:
 
 @njit(cache=True)
 def _advance(
-    graph: Graph, costs: NDArray, band: NDArray, last_low: int, last_totals: NDArray
+    graph: Graph, costs: NDArray, band: NDArray, last_low: int, last_totals: NDArray, rows: NDArray
 ) -> tuple[NDArray[np.float64], NDArray[np.uint8]]:
-    """The totals after a block of frames, and the arc by which each cell of its band is reached."""
+    """The totals after a block of frames, and the arc by which each cell of its band is reached.
+
+    `rows` has room for two totals of each state. It is infinite outside the bands of this frame and
+    the last, so no arc needs a check; and it is left all infinite.
+    """
     columns, first_arcs, sources, arc_costs = graph
     choices = np.empty((band[:, 1] - band[:, 0]).sum(), np.uint8)
-    cell = 0
+    # Unsigned indices spare the compiled code its test for negative ones.
+    cell, last, now, one = uint64(0), uint64(0), uint64(len(columns)), uint64(1)
+    was_low, was_high = uint64(last_low), uint64(last_low + len(last_totals))
+    rows[was_low:was_high] = last_totals
     for frame in range(len(band)):
-        low, high = band[frame]
-        totals = np.empty(high - low)
+        low, high = uint64(band[frame, 0]), uint64(band[frame, 1])
         for state in range(low, high):
-            column, first = columns[state], first_arcs[state]
-            best, choice = np.inf, 0
-            for arc in range(first, first_arcs[state + 1]):
-                if column == SILENT:
-                    index = sources[arc] - low
-                    total = totals[index] if index >= 0 else np.inf
-                else:
-                    index = sources[arc] - last_low
-                    total = last_totals[index] if 0 <= index < len(last_totals) else np.inf
-                total += arc_costs[arc]
+            column, first = columns[state], uint64(first_arcs[state])
+            row, best, choice = now if column == SILENT else last, np.inf, first
+            for arc in range(first, uint64(first_arcs[state + one])):
+                total = rows[row + uint64(sources[arc])] + arc_costs[arc]
                 if total < best:
-                    best, choice = total, arc - first
-            totals[state - low] = best if column == SILENT else best + costs[frame, column]
-            choices[cell] = choice
-            cell += 1
-        last_low, last_totals = low, totals
-    return last_totals, choices
+                    best, choice = total, arc
+            rows[now + state] = best if column == SILENT else best + costs[frame, uint64(column)]
+            choices[cell] = choice - first
+            cell += one
+        rows[last + was_low : last + was_high] = np.inf
+        last, now, was_low, was_high = now, last, low, high
+    totals = rows[last + was_low : last + was_high].copy()
+    rows[last + was_low : last + was_high] = np.inf
+    return totals, choices
 
 
 @njit(cache=True)

@@ -99,5 +99,6 @@ def test_blocks_do_not_change_the_path(monkeypatch):
     whole = cheapest(text, costs)
     monkeypatch.setattr(viterbi, "_BLOCK_FRAMES", 7)
     monkeypatch.setattr(viterbi, "_BLOCK_CELLS", 1500)
+    monkeypatch.setattr(viterbi, "_KEPT_CELLS", 3000)
 
     assert cheapest(text, costs).tolist() == whole.tolist()

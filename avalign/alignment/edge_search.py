@@ -36,7 +36,7 @@ _NO_SKIPS = np.ones(1)
 _PAUSE_SCORE = -5.0
 _PAUSE = np.full(3, -1)
 """The last column, for at least three frames."""
-_MEMBERS = sound_members()
+_MEMBERS = torch.from_numpy(sound_members())
 
 
 @dataclass(frozen=True)
@@ -71,9 +71,9 @@ def listen(network: EdgeNetwork, sound: NDArray[np.float32], spoken: NDArray[np.
     spectra = power_spectra(torch.tensor(sound)[None])
     states, changes = network(mel_features(spectra, torch.tensor(spoken)[None]))
     posteriors = states.mean(0)[0].softmax(-1)
-    likelihoods = _by_sound(posteriors.numpy()) / _by_sound(network.state_shares[None].numpy())
+    likelihoods = (_by_sound(posteriors) / _by_sound(network.state_shares[None])).numpy()
     # Away from the words a pause may hold any sound, such as speech that the text lacks.
-    as_if_transcribed = (posteriors[:, :-1] ** 2 / network.state_shares[:-1]).sum(-1).numpy()
+    as_if_transcribed = (posteriors[:, :-1].square() / network.state_shares[:-1]).sum(-1).numpy()
     likelihoods[:, -1] += _UNTRANSCRIBED * as_if_transcribed * ~spoken
     change_odds = changes.mean(0)[0].numpy().clip(-5, 5) - _USUAL_CHANGE_LOGIT
     return Evidence(
@@ -83,11 +83,11 @@ def listen(network: EdgeNetwork, sound: NDArray[np.float32], spoken: NDArray[np.
     )
 
 
-def _by_sound(by_phone: NDArray[np.float32]) -> NDArray[np.float32]:
-    frames = len(by_phone)
-    phones = by_phone[:, :-1].reshape(frames, -1, STATES_PER_PHONE)
-    sounds = np.tensordot(phones, _MEMBERS, (1, 0)).transpose(0, 2, 1)
-    return np.hstack([sounds.reshape(frames, -1), by_phone[:, -1:]])
+def _by_sound(by_phone: torch.Tensor) -> torch.Tensor:
+    # Not in NumPy, whose threads spin after a product, and take the cores from PyTorch's.
+    phones = by_phone[:, :-1].unflatten(1, (-1, STATES_PER_PHONE))
+    sounds = torch.einsum("fps,pm->fms", phones, _MEMBERS)
+    return torch.hstack([sounds.flatten(1), by_phone[:, -1:]])
 
 
 def locate(evidence: Evidence, words: Sequence[Expected], *, pauses: bool = True) -> Located | None:

@@ -1,6 +1,7 @@
 """The `avalign` command: picks a subcommand, and turns failures into exit statuses."""
 
 import argparse
+import atexit
 import gc
 import importlib
 import sys
@@ -31,6 +32,8 @@ def main(argv: list[str] | None = None) -> int:
     command = _parser().parse_args(argv[:1]).command
     # At its usual pace, the collector takes a fifth of the time that PyTorch needs to import.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    # Nor need it search PyTorch's objects once more, just before they all vanish.
+    atexit.register(gc.freeze)
     try:
         return importlib.import_module(f"avalign.cli.{command}").main(argv[1:])
     except (AvalignError, OSError) as error:

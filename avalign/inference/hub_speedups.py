@@ -21,6 +21,8 @@ from avalign.inference.hub_products import (
 _FAMILY = ("wav2vec2", "hubert", "unispeech", "unispeech-sat")
 # A second of sound, whose activations stay in the processor's cache from layer to layer.
 _TILE_FRAMES = 50
+# oneDNN compiles a kernel for each new length, so lengths are rounded up to multiples of these.
+_TILE_STEP, _POSITIONS_STEP = 5, 50
 
 
 @torch.no_grad()
@@ -41,7 +43,7 @@ def speed_up(network: Any, *, reduce_precision: bool) -> None:
             parameter.data = parameter.data.clone()
     base.feature_extractor = FeatureEncoder(base.feature_extractor.conv_layers, dtype)
     positions = base.encoder.pos_conv_embed
-    positions.conv = _StandIn(Convolution(positions.conv, dtype))
+    positions.conv = _StandIn(_on_round_lengths(Convolution(positions.conv, dtype)))
     if reduce_precision:
         for index, layer in enumerate(base.encoder.layers):
             base.encoder.layers[index] = _TransformerLayer(layer, config.do_stable_layer_norm)
@@ -77,14 +79,17 @@ class FeatureEncoder(nn.Module):
         if isinstance(norm, nn.GroupNorm):
             (weight, bias), norm = _fold_group_norm(patches, weight, norm), nn.Identity()
         tiles, patches = [], patches[skip * self._hop :]
-        for start in range(0, len(patches) - self._reach + 1, _TILE_FRAMES * self._hop):
-            tile = patches[start : start + (_TILE_FRAMES - 1) * self._hop + self._reach]
+        frames = (len(patches) - self._reach) // self._hop + 1
+        patches = functional.pad(patches, (0, 0, 0, -frames % _TILE_STEP * self._hop))
+        for first in range(0, frames, _TILE_FRAMES):
+            count = min(frames - first + -frames % _TILE_STEP, _TILE_FRAMES)
+            tile = patches[first * self._hop :][: (count - 1) * self._hop + self._reach]
             # In float32, or rounding would drown the quiet high frequencies.
             hidden = functional.gelu(norm(functional.linear(tile, weight, bias)).to(self._dtype))
             for layer in self._later:
                 hidden = layer(hidden)
             tiles.append(hidden)
-        return torch.cat(tiles)
+        return torch.cat(tiles)[:frames]
 
 
 def _fold_group_norm(patches: Tensor, weight: Tensor, norm: nn.GroupNorm) -> tuple[Tensor, Tensor]:
@@ -107,6 +112,17 @@ def _strided_layer(layer: Any, dtype: torch.dtype) -> Callable[[Tensor], Tensor]
     def run(frames: Tensor) -> Tensor:
         outputs = convolve(frames.T[None])[0].T
         return outputs if norm is None else functional.gelu(norm(outputs))
+
+    return run
+
+
+def _on_round_lengths(convolve: Convolution) -> Callable[[Tensor], Tensor]:
+    """For a convolution of stride 1 that pads with zeros itself, so that more change nothing."""
+
+    def run(hidden: Tensor) -> Tensor:
+        spare = -hidden.shape[2] % _POSITIONS_STEP
+        outputs = convolve(functional.pad(hidden.mT, (0, 0, 0, spare)).mT)
+        return outputs[..., : outputs.shape[2] - spare]
 
     return run
 

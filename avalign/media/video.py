@@ -1,6 +1,8 @@
 """Decoding pictures, each with its number and its time on the file's clock."""
 
+from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +18,7 @@ from avalign.media.container import clock_origin_s, moving_picture, open_media
 from avalign.timeline import Seconds
 
 _HD_PIXELS = 720
+_FRAMES_AHEAD = 12
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,7 @@ class Frame:
         return self._upright("gray")
 
     def _upright(self, pixel_format: str) -> NDArray[np.uint8]:
-        pixels = self.source.to_ndarray(format=pixel_format)
+        pixels = self.source.to_ndarray(format=pixel_format, threads=1)
         # PyAV pads its rows, and MediaPipe ignores strides.
         return np.ascontiguousarray(np.rot90(pixels, round(self.source.rotation / 90)), np.uint8)
 
@@ -79,11 +82,22 @@ def read_frames(path: Path) -> Iterator[Frame]:
         stream = moving_picture(container)
         if stream is None:
             raise MediaError(f"{path}: has no video")
+        decoder = PictureDecoder(stream, clock_origin_s(container))
+        frames = (frame for packet in container.demux(stream) for frame in decoder.decode(packet))
         if stream.height >= _HD_PIXELS:
             # Decoding is most of the work on HD video, so it runs ahead on other cores.
             stream.thread_type = "AUTO"
-        decoder = PictureDecoder(stream, clock_origin_s(container))
-        for packet in container.demux(stream):
-            yield from decoder.decode(packet)
+            yield from _ahead(frames)
+        else:
+            yield from frames
         if not decoder.frames:
             raise MediaError(f"{path}: its video holds no picture that can be decoded")
+
+
+def _ahead(frames: Iterator[Frame]) -> Iterator[Frame]:
+    """FFmpeg's own threads stop after a frame each, which is too few to bridge a face search."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = deque(pool.submit(next, frames, None) for _ in range(_FRAMES_AHEAD))
+        while frame := coming.popleft().result():
+            coming.append(pool.submit(next, frames, None))
+            yield frame

@@ -1,3 +1,4 @@
+import threading
 from fractions import Fraction
 
 import numpy as np
@@ -112,3 +113,16 @@ def test_a_sound_file_has_no_frames(tmp_path):
         writer.sound("pcm_s16le")
     with pytest.raises(MediaError, match="has no video"):
         next(read_frames(tmp_path / "a.wav"))
+
+
+def test_frames_that_are_decoded_ahead_come_in_order_and_leave_no_thread(tmp_path, monkeypatch):
+    monkeypatch.setattr("avalign.media.video._HD_PIXELS", 0)
+    with MediaWriter(tmp_path / "a.mp4") as writer:
+        writer.video("libx264")
+    threads = set(threading.enumerate())
+
+    assert shown_times(tmp_path / "a.mp4") == pytest.approx(np.arange(50) / 25, abs=0.001)
+    abandoned = read_frames(tmp_path / "a.mp4")
+    assert number_on(next(abandoned).grey()) == 0
+    abandoned.close()
+    assert set(threading.enumerate()) <= threads

@@ -40,7 +40,8 @@ class RecordedNoise:
             recording = self.recordings[int(rng.integers(len(self.recordings)))]
             spare = len(recording) - length
             start = rng.integers(spare + 1 if spare >= 0 else len(recording))
-            segment = recording.take(np.arange(start, start + length), mode="wrap")
+            looped = np.tile(recording, length // len(recording) + 2) if spare < 0 else recording
+            segment = looped[start : start + length]
             if segment.any():
                 return segment.astype(np.float32)
         raise CorpusError(f"the noise '{self.name}' is digital silence, so it has no SNR")

@@ -53,7 +53,7 @@ def attend(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor | None) -
 
 def _weights(queries: Tensor, keys: Tensor, bias: Tensor | None) -> Tensor:
     logits = (queries * queries.shape[-1] ** -0.5) @ keys.mT
-    return (logits if bias is None else logits + bias.to(logits.dtype)).softmax(-1)
+    return (logits if bias is None else logits.add_(bias.to(logits.dtype))).softmax(-1)
 
 
 class TimedAttention(nn.Module):

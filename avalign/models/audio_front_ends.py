@@ -25,8 +25,7 @@ class LogMel(nn.Module):
 
     def forward(self, sound: Tensor, samples: Tensor) -> Tensor:
         """(batch, samples) to (batch, hops, bands), with zeros for padding."""
-        with torch.autocast(sound.device.type, enabled=False):
-            power = self.spectrogram(sound).transpose(1, 2)
+        power = self.power(nn.functional.pad(sound, (WINDOW // 2, WINDOW // 2)))
         centres = torch.arange(power.shape[1], device=sound.device) * HOP
         inside = (centres < samples[:, None])[..., None]
         level = (power * inside).sum((1, 2), keepdim=True) / inside.sum(1, keepdim=True)
@@ -36,8 +35,9 @@ class LogMel(nn.Module):
         """(batch, hops, bands), of just the windows that lie wholly within `sound`."""
         with torch.autocast(sound.device.type, enabled=False):
             tapered = sound.unfold(1, WINDOW, HOP) * self.spectrogram.spectrogram.window
-            spectra = torch.fft.rfft(tapered, _FFT_SIZE)
-            return (spectra.real.square() + spectra.imag.square()) @ self.spectrogram.mel_scale.fb
+            squares = torch.view_as_real(torch.fft.rfft(tapered, _FFT_SIZE)).square_()
+            # The filters add the two parts up too. Magnitudes would take five times as long.
+            return squares.flatten(2) @ self.spectrogram.mel_scale.fb.repeat_interleave(2, dim=0)
 
 
 def relative_log(power: Tensor, level: Tensor) -> Tensor:

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from avalign.models.attention import TimedAttention, key_bias
+from avalign.models.dropout import Dropout
 from avalign.models.settings import NetworkSettings
 from avalign.models.streams import Stream, neighbours, pick
 
@@ -41,7 +42,7 @@ class ConformerLayer(nn.Module):
         self.convolution = _Convolution(settings.width, settings.kernel)
         self.second_half = feed_forward(settings)
         self.norm = nn.LayerNorm(settings.width)
-        self.dropout = nn.Dropout(settings.dropout)
+        self.dropout = Dropout(settings.dropout)
 
     def forward(self, stream: Stream, taps: Tensor | None) -> Tensor:
         (x, normed), times_s = self.begin(stream.values), stream.times_s

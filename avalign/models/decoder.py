@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from avalign.models.attention import attend, causal_bias, key_bias, positions, split_heads
 from avalign.models.conformer import feed_forward
+from avalign.models.dropout import Dropout
 from avalign.models.settings import NetworkSettings
 from avalign.models.streams import Stream
 
@@ -78,7 +79,7 @@ class _Layer(nn.Module):
         self.frame_key_value = nn.Linear(width, 2 * width)
         self.frame_output = nn.Linear(width, width)
         self.feed_forward = feed_forward(settings)
-        self.dropout = nn.Dropout(settings.dropout)
+        self.dropout = Dropout(settings.dropout)
 
     def read(self, frames: Tensor) -> KeysAndValues:
         return split_heads(self.frame_key_value(frames), 2 * self.heads).contiguous()

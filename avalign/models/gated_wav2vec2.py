@@ -11,6 +11,7 @@ from torch.nn import functional
 from avalign.errors import UsageError
 from avalign.models.attention import attend, key_bias, split_heads
 from avalign.models.backbone import Backbone, ClosedGate
+from avalign.models.dropout import Dropout
 from avalign.models.network import VIDEO_REACH_S, Encoding, Network, frame_grid
 from avalign.models.settings import NetworkSettings
 from avalign.models.streams import Inputs, Stream, nearest, pick
@@ -162,7 +163,7 @@ class _Layer(nn.Module):
         self.feed_forward = nn.Sequential(
             parts.intermediate_dense, parts.intermediate_act_fn, parts.output_dense
         )
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
 
     def forward(self, x: Tensor, mask: Tensor) -> Tensor:
         if self.norm_first:

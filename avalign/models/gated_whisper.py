@@ -17,6 +17,7 @@ from avalign.errors import ModelError, UsageError
 from avalign.models.attention import key_bias
 from avalign.models.audio_front_ends import HOP
 from avalign.models.backbone import Backbone, consult, keys_and_values
+from avalign.models.dropout import Dropout
 from avalign.models.network import Encoding, Network, frame_grid, frame_samples
 from avalign.models.settings import NetworkSettings, PretrainedAudio
 from avalign.models.streams import Inputs, Stream
@@ -131,7 +132,7 @@ class _Layer(nn.Module):
         self.feed_forward = nn.Sequential(
             source.final_layer_norm, source.fc1, source.activation_fn, source.fc2
         )
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
 
     def forward(self, x: Tensor, bias: Tensor | None) -> Tensor:
         normed = self.norm(x)

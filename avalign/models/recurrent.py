@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from avalign.models.attention import key_bias
+from avalign.models.dropout import Dropout
 from avalign.models.settings import NetworkSettings
 from avalign.models.streams import Stream
 
@@ -17,7 +18,7 @@ class LstmEncoder(nn.Module):
         super().__init__()
         width = settings.width
         self.layers = nn.ModuleList(nn.LSTM(width, width, batch_first=True) for _ in range(layers))
-        self.dropout = nn.Dropout(settings.dropout)
+        self.dropout = Dropout(settings.dropout)
 
     def forward(self, stream: Stream) -> Stream:
         for layer in self.layers:

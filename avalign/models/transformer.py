@@ -4,6 +4,7 @@ from torch import Tensor, nn
 
 from avalign.models.attention import TimedAttention, key_bias, positions
 from avalign.models.conformer import feed_forward
+from avalign.models.dropout import Dropout
 from avalign.models.settings import NetworkSettings
 from avalign.models.streams import Stream
 
@@ -29,7 +30,7 @@ class _Layer(nn.Module):
         self.norm = nn.LayerNorm(settings.width)
         self.attention = TimedAttention(settings.width, settings.heads)
         self.feed_forward = feed_forward(settings)
-        self.dropout = nn.Dropout(settings.dropout)
+        self.dropout = Dropout(settings.dropout)
 
     def forward(self, x: Tensor, stream: Stream) -> Tensor:
         normed, timeless = self.norm(x), stream.times_s * 0

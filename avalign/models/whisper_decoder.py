@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from avalign.models.attention import attend, causal_bias, positions, split_heads
 from avalign.models.backbone import ClosedGate, consult, keys_and_values
+from avalign.models.dropout import Dropout
 from avalign.models.settings import NetworkSettings
 from avalign.models.streams import Stream
 
@@ -104,7 +105,7 @@ class _Layer(nn.Module):
         self.feed_forward = nn.Sequential(
             source.final_layer_norm, source.fc1, source.activation_fn, source.fc2
         )
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
 
     def forward(
         self, x: Tensor, past: Tensor | None, causal: Tensor | None, heard: Tensor, bias: Tensor

@@ -1,5 +1,6 @@
 """Random changes to training examples. A setting of zero turns its change off."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -16,8 +17,11 @@ def at_speed(example: Example, factor: float) -> Example:
     """Played `factor` times as fast, which also changes the pitch and the video's frame rate."""
     if factor == 1:
         return example
+    # Linear interpolation. `np.interp` searches for each place, and takes three times as long.
     positions = np.arange(0, len(example.sound) - 1, factor)
-    sound = np.interp(positions, np.arange(len(example.sound)), example.sound).astype(np.float32)
+    before = positions.astype(np.intp)
+    slopes = np.diff(example.sound).take(before, mode="clip")
+    sound = example.sound.take(before) + slopes * (positions - before).astype(np.float32)
     return Example(sound, example.lips.at(example.lips.times_s / factor))
 
 
@@ -44,7 +48,7 @@ def vary_lips(lips: Lips, settings: AugmentSettings, rng: Generator) -> Lips:
 
 
 def spoil_stream(
-    example: Example, stranger: Lips, settings: AugmentSettings, rng: Generator
+    example: Example, stranger: Callable[[], Lips], settings: AugmentSettings, rng: Generator
 ) -> tuple[Example, bool]:
     """Now and then take one stream away or make it mislead, so that neither is indispensable.
 
@@ -57,7 +61,7 @@ def spoil_stream(
         case 1:
             return replace(example, lips=frozen(example.lips)), False
         case 2:
-            return replace(example, lips=stranger), False
+            return replace(example, lips=stranger().between(0, example.duration_s)), False
         case 3 if example.lips.found.any():
             return replace(example, sound=np.zeros_like(example.sound)), True
     return example, True

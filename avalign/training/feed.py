@@ -6,6 +6,7 @@ repeats nothing, and a batch is the same however it is shared out.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import torch
@@ -127,7 +128,7 @@ class Feed:
         settings = self.settings.augment
         if self.settings.model.audio:
             other = self.utterances[int(rng.integers(len(self.utterances)))]
-            stranger = self.store.lips(other).between(0, example.duration_s)
+            stranger = partial(self.store.lips, other)
             example, lips_speak = augment.spoil_stream(example, stranger, settings, rng)
         # Without sound, the lips are all that tells when a word was said.
         can_slip = self.settings.model.audio and example.sound.any()

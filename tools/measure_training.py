@@ -8,16 +8,15 @@ With --loader-only, the batches are made and not learnt from, and nothing is val
 import sys
 import time
 from dataclasses import dataclass
+from typing import Any
 from unittest.mock import patch
 
 import numpy as np
 import psutil
-import torch
 
 from avalign.cli.main import main as avalign
+from avalign.cli.main import slow_the_collector
 from avalign.timeline import SAMPLE_RATE
-from avalign.training.keeper import Keeper
-from avalign.training.module import TrainingModule
 
 WARM_UP_STEPS = 10
 MEMORY_EVERY_S = 10
@@ -36,11 +35,17 @@ def memory_gb(processes: list[psutil.Process]) -> float:
     return sum(process.memory_full_info().pss for process in processes) / 1e9
 
 
-def skip_step(module: TrainingModule, _: list) -> None:
+def skip_step(module: Any, _: list) -> None:
     module.optimizers().step()
 
 
 def main() -> None:
+    slow_the_collector()  # Before the heavy imports, as in the command.
+    import torch
+
+    from avalign.training.keeper import Keeper
+    from avalign.training.module import TrainingModule
+
     steps: list[Step] = []
     memory: dict[float, tuple[float, float]] = {}
     take_step, this, overrides = TrainingModule.training_step, psutil.Process(), sys.argv[1:]

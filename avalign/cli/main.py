@@ -30,10 +30,7 @@ COMMANDS = {
 def main(argv: list[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     command = _parser().parse_args(argv[:1]).command
-    # At its usual pace, the collector takes a fifth of the time that PyTorch needs to import.
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    # Nor need it search PyTorch's objects once more, just before they all vanish.
-    atexit.register(gc.freeze)
+    slow_the_collector()
     try:
         return importlib.import_module(f"avalign.cli.{command}").main(argv[1:])
     except (AvalignError, OSError) as error:
@@ -42,6 +39,12 @@ def main(argv: list[str] | None = None) -> int:
     except KeyboardInterrupt:
         print(f"avalign {command}: interrupted", file=sys.stderr)
         return 130
+
+
+def slow_the_collector() -> None:
+    """At its usual pace, it takes a fifth of PyTorch's import, and another second at exit."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
 
 
 def _parser() -> argparse.ArgumentParser:

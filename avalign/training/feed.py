@@ -72,7 +72,9 @@ class Feed:
         pause_s = draw_pause(rng)
         # Trimming gives the whole batch one length, so it must know the other shares too.
         trims = settings.augment.trim_to_s is not None
-        clean = [self._hear(step, row, pause_s) for row in (rows if trims else rows[share])]
+        # Otherwise they share one change of speed, or a tenth of the batch would be padding.
+        pace = None if trims else generator_for("pace", settings.seed, step).uniform(-1, 1)
+        clean = [self._hear(step, row, pause_s, pace) for row in (rows if trims else rows[share])]
         drafts = [self._add_noise(draft, step) for draft in (clean[share] if trims else clean)]
         if not drafts:
             return None
@@ -88,7 +90,9 @@ class Feed:
             batch.inputs.sound = torch.nn.functional.pad(batch.inputs.sound, (0, missing))
         return batch
 
-    def _hear(self, step: int, row: tuple[int, ...], pause_s: Seconds) -> _Draft:
+    def _hear(
+        self, step: int, row: tuple[int, ...], pause_s: Seconds, pace: float | None
+    ) -> _Draft:
         """Join a pair, change the speed, and note where the speech is while that is easy."""
         entries, model = [self.utterances[number] for number in row], self.settings.model
         rng = generator_for("clip", self.settings.seed, step, row)
@@ -97,7 +101,7 @@ class Feed:
         tokens = self.card.tokenizer.encode(text := " ".join(normalise(e.text) for e in entries))
         # Neither speed nor trimming may leave fewer frames than the text needs.
         least_samples = least_frames(tokens) * frame_samples(model)
-        factor = 1 + self.settings.augment.speed * rng.uniform(-1, 1)
+        factor = 1 + self.settings.augment.speed * (rng.uniform(-1, 1) if pace is None else pace)
         longest = to_samples(WINDOW_S) if self.whisper_tokens else np.inf
         fits = least_samples + 2 < len(example.sound) / factor < longest
         example = augment.at_speed(example, factor if fits else 1.0)

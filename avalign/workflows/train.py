@@ -155,7 +155,7 @@ def _usable(store: Store, splits: Sequence[str], limit: int | None) -> list[Entr
         raise StoreError(
             f"{store.folder}: every {splits[-1]} clip was skipped; see its report.json"
         )
-    return sample_across_splits(entries, lambda entry: entry.split, limit)
+    return sample_across_splits(entries, lambda entry: entry.split, limit) if limit else entries
 
 
 def _report_of(settings: TrainSettings) -> TrainReport:

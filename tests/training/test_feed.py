@@ -82,3 +82,13 @@ def test_a_length_curriculum_holds_the_long_utterances_back(synthetic_store):
     assert sorted(order[len(short) :]) == list(range(12))
     with pytest.raises(UsageError, match="the shortest utterance lasts"):
         lessons_for(synthetic_store, "trainer.length_curriculum=[0.1]")
+
+
+def test_changes_of_speed_add_no_padding(synthetic_store):
+    feed = feed_for(synthetic_store)
+    stored = np.array([entry.samples for entry in feed.utterances])
+    factors = [
+        stored / feed.batch(step, list(range(12))).inputs.samples.numpy() for step in range(5)
+    ]
+    assert np.ptp(factors, axis=1).max() < 0.001
+    assert np.ptp(factors) > 0.05

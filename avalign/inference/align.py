@@ -16,6 +16,7 @@ from avalign.files import read_text
 from avalign.inference.non_speech import without_non_speech
 from avalign.inference.recogniser import Recogniser
 from avalign.inference.recording import Recording, open_recording
+from avalign.inference.resolving import recogniser_for
 from avalign.inference.video_findings import add_video_findings
 from avalign.records import TimedText
 from avalign.text import languages
@@ -42,8 +43,6 @@ def align(
     `media` is a file, or an array with its `sample_rate`. `model` is a hub id, a folder, or what
     `avalign.load` returned. The other options are those of `avalign align`.
     """
-    from avalign.inference.loading import load
-
     script = read_script(text, language)
     recording = open_recording(
         media,
@@ -53,14 +52,13 @@ def align(
         video=video,
         face=face,
     )
-    if model is None or isinstance(model, str | Path):
-        model = load(model, language=language, device=device)
+    model = recogniser_for(model, language, device)
     return align_recording(recording, script, model, language=language)
 
 
 def align_recording(
     recording: Recording,
-    text: str | Path | Script,
+    script: Script,
     recogniser: Recogniser,
     *,
     language: str = "en",
@@ -68,7 +66,6 @@ def align_recording(
 ) -> Transcript:
     """As `align`, for a recording that is already open. The wrong transcript is refused."""
     language = languages.language(language).code
-    script = text if isinstance(text, Script) else read_script(text, language)
     with _naming(recording):
         check_alphabet(script, recogniser.vocabulary)
         check_length(script, recording.duration_s)

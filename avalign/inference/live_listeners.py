@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from avalign.data.example import Example, Lips
+from avalign.decoding.settings import DecodeSettings
 from avalign.face.live import LiveMouths
 from avalign.face.mouths import MouthFrame, Mouths
-from avalign.inference.search import DecodeSettings
 from avalign.inference.trained import TrainedRecogniser
 from avalign.media.video import Frame
 from avalign.timeline import SAMPLE_RATE

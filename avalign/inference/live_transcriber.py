@@ -16,9 +16,9 @@ from avalign.export.transcript import Transcript
 from avalign.inference.live import LiveEngine, Update
 from avalign.inference.live_correction import CorrectedEngine
 from avalign.inference.live_engines import start_engine, why_blind
-from avalign.inference.loading import load
 from avalign.inference.recogniser import Recogniser
 from avalign.inference.recording import mono_samples
+from avalign.inference.resolving import corrector_for, recogniser_for
 from avalign.media.audio import MonoResampler
 from avalign.media.sources import CHUNK_SAMPLES
 from avalign.media.video import Frame
@@ -46,15 +46,12 @@ class LiveTranscriber:
         if sample_rate <= 0:
             raise UsageError(f"sample_rate must be above 0, such as 16000, not {sample_rate}")
         self._language = languages.language(language).code
-        if corrector and self._language != "en":
-            raise UsageError("correctors know English only; leave out the corrector")
-        if model is None or isinstance(model, str | Path):
-            model = load(model, language=language, device=device)
+        corrector = corrector_for(corrector, language, device) if corrector else None
+        model = recogniser_for(model, language, device)
         self._name = model.name
         self._engine: LiveEngine = start_engine(model)
         self._corrected: CorrectedEngine | None = None
         if corrector:
-            corrector = _loaded(corrector, device)
             self._engine = self._corrected = CorrectedEngine(
                 self._engine, corrector, model.vocabulary
             )
@@ -137,14 +134,6 @@ class LiveTranscriber:
     def _check_open(self) -> None:
         if self._has_ended:
             raise UsageError("this stream has been flushed; start another LiveTranscriber")
-
-
-def _loaded(corrector: str | Path | Corrector, device: str) -> Corrector:
-    if not isinstance(corrector, str | Path):
-        return corrector
-    from avalign.inference.correctors import load_corrector
-
-    return load_corrector(corrector, device=device)
 
 
 def _joined(blocks: Iterable[NDArray[np.float32]]) -> NDArray[np.float32]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from avalign.data.example import Example, Lips
 from avalign.inference.recording import Recording
-from avalign.inference.voice_activity import is_voiced
+from avalign.inference.voice_activity import is_voiced, speech_in
 from avalign.timeline import SAMPLE_RATE, Seconds
 
 _REACH_S = 0.3
@@ -31,7 +31,8 @@ def nobody_speaks(
     # The voice detector is slow to load, so it is asked only where its answer matters.
     if not (unshown & has_letter).any():
         return np.zeros_like(unshown)
-    return unshown & ~is_voiced(recording, start_s + times_s)
+    speech = speech_in(recording)
+    return unshown & [not is_voiced(speech, at_s, at_s) for at_s in start_s + times_s]
 
 
 def _loudest_second(recording: Recording) -> float:

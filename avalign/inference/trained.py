@@ -14,9 +14,10 @@ from torch import Tensor
 from avalign.alignment.emissions import Emissions
 from avalign.data.collation import collate
 from avalign.data.example import Example, Lips
+from avalign.decoding.settings import DecodeSettings
 from avalign.errors import MediaError, ModelError
 from avalign.inference.recording import Recording
-from avalign.inference.search import DecodeSettings, best_texts
+from avalign.inference.search import best_texts
 from avalign.inference.sight import ensure_croppable, mouths_of
 from avalign.inference.signs_of_speech import nobody_speaks
 from avalign.inference.windows import plan_windows, stitch

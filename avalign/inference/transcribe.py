@@ -1,7 +1,5 @@
 """Recognising the words of a recording, and timing them."""
 
-from bisect import bisect_right
-from collections.abc import Sequence
 from pathlib import Path
 
 from numpy.typing import ArrayLike
@@ -11,16 +9,13 @@ from avalign.alignment.timing import time_words
 from avalign.correction.corrector import Corrector
 from avalign.correction.timed import correct_transcript
 from avalign.decoding.settings import DecodeSettings
-from avalign.errors import UsageError
 from avalign.export.transcript import Transcript
 from avalign.inference.align import timed_transcript
-from avalign.inference.loading import load
 from avalign.inference.recogniser import Recogniser
 from avalign.inference.recording import Recording, open_recording
+from avalign.inference.resolving import corrector_for, recogniser_for
 from avalign.inference.searching import searching
-from avalign.inference.voice_activity import speech_in
-from avalign.records import Span, Word
-from avalign.text import languages
+from avalign.inference.voice_activity import is_voiced, speech_in
 
 
 def transcribe(
@@ -53,20 +48,10 @@ def transcribe(
         video=video,
         face=face,
     )
-    if model is None or isinstance(model, str | Path):
-        model = load(model, language=language, device=device)
-    if isinstance(corrector, str | Path):
-        corrector = corrector_for(corrector, language, device)
+    corrector = corrector_for(corrector, language, device) if corrector else None
+    model = recogniser_for(model, language, device)
     model = searching(model, decode) if lm else model
     return transcribe_recording(recording, model, language=language, corrector=corrector)
-
-
-def corrector_for(name: str | Path, language: str, device: str) -> Corrector:
-    from avalign.inference.correctors import load_corrector
-
-    if languages.language(language).code != "en":
-        raise UsageError(f"a corrector knows English only; leave it out for language {language}")
-    return load_corrector(name, device=device)
 
 
 def transcribe_recording(
@@ -94,13 +79,11 @@ def spoken_text(
     """Without the words that were made of music or hum. But lips can show what no ear finds."""
     if not text or (recogniser.reads_lips and recording.has_video):
         return text
-    speech = speech_in(recording)
+    if not (speech := speech_in(recording)):
+        return ""
     words = time_words(emissions, recogniser.vocabulary, text.split(), language=language)
-    return " ".join(word.text for word in words if speech and _is_voiced(word, speech))
-
-
-def _is_voiced(word: Word, speech: Sequence[Span]) -> bool:
-    if word.start is None or word.end is None:
-        return True
-    following = bisect_right(speech, word.start, key=lambda span: span.end)
-    return following < len(speech) and speech[following].start < word.end
+    return " ".join(
+        word.text
+        for word in words
+        if word.start is None or word.end is None or is_voiced(speech, word.start, word.end)
+    )

@@ -1,6 +1,7 @@
 """Finding speech among silence, music and noise, with the Silero detector."""
 
 import warnings
+from bisect import bisect_right
 from collections import deque
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -38,9 +39,10 @@ def speech_in(recording: Recording) -> list[Span]:
     return recording.seen[find_speech]
 
 
-def is_voiced(recording: Recording, times_s: NDArray[np.floating]) -> NDArray[np.bool_]:
-    edges_s = [edge for span in speech_in(recording) for edge in (span.start, span.end)]
-    return np.searchsorted(np.sort(edges_s), times_s, side="right") % 2 == 1
+def is_voiced(speech: Sequence[Span], start_s: Seconds, end_s: Seconds) -> bool:
+    """Whether any of `speech` falls between the two times."""
+    following = bisect_right(speech, start_s, key=lambda span: span.end)
+    return following < len(speech) and speech[following].start <= end_s
 
 
 def find_speech(sound: Samples) -> list[Span]:

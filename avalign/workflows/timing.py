@@ -6,11 +6,14 @@ from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import torch
+
 from avalign.alignment.scores import DOUBTFUL_BELOW
 from avalign.export.transcript import Transcript, check_outputs
 from avalign.inference.align import align_recording, read_script
 from avalign.inference.recogniser import Recogniser
 from avalign.inference.recording import Recording, open_recording
+from avalign.inference.resolving import corrector_for, recogniser_for
 from avalign.workflows.folder import Row, Source, run_folder
 from avalign.workflows.processes import usable_cores
 
@@ -71,20 +74,12 @@ class FileSettings:
 
 @cache
 def _load(model: str | None, language: str, device: str, jobs: int) -> Recogniser:
-    import torch
-
-    from avalign.inference.loading import load
-
     if jobs > 1:
         torch.set_num_threads(max(usable_cores() // jobs, 1))
-    return load(model, language=language, device=device)
+    return recogniser_for(model, language, device)
 
 
-@cache
-def _load_corrector(name: str, language: str, device: str) -> "Corrector":
-    from avalign.inference.transcribe import corrector_for
-
-    return corrector_for(name, language, device)
+_load_corrector = cache(corrector_for)
 
 
 def time_file(media: Path, text: Path | None, settings: FileSettings) -> list[Transcript]:
@@ -92,7 +87,7 @@ def time_file(media: Path, text: Path | None, settings: FileSettings) -> list[Tr
     script = read_script(text, settings.language) if text else None
     recording = settings.open(media)
     if script:
-        time = partial(align_recording, text=script)
+        time = partial(align_recording, script=script)
     else:
         from avalign.inference.transcribe import transcribe_recording
 

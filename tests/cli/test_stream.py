@@ -113,6 +113,6 @@ def test_mistakes_are_found_before_a_model_is_loaded(
     clip, tmp_path, monkeypatch, capsys, arguments, status, message
 ):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.delattr("avalign.inference.live_transcriber.load")
+    monkeypatch.delattr("avalign.inference.loading.load")
     assert main(["stream", *arguments]) == status
     assert message in capsys.readouterr().err

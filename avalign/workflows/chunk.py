@@ -1,15 +1,16 @@
 """`avalign chunk`: from recordings and their transcripts to a corpus of short pieces."""
 
-import hashlib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from operator import attrgetter
 from pathlib import Path
 
 from avalign.alignment.chunks import LOSSES, PieceLimits, Plan, plan_pieces
 from avalign.errors import AlignmentError, CorpusError, MediaError, UsageError
 from avalign.export.corpus import LRS2_FPS
 from avalign.export.transcript import TIMED_SUFFIXES, Transcript
+from avalign.files import file_digest
 from avalign.inference.align import align_recording, read_script
 from avalign.inference.recording import Recording
 from avalign.inference.video_findings import add_video_findings
@@ -24,6 +25,10 @@ from avalign.workflows.folder import Row, Source, run_folder
 from avalign.workflows.timing import FileSettings
 
 _COLUMNS = ("transcript", "duration_s", "pieces", "kept_s", *(f"{name}_s" for name in LOSSES))
+_RECORDED_SETTINGS = (
+    *("models", "language", "device", "audio_track"),
+    *("channel", "video", "face", "jobs"),
+)
 _OVERHANG_S = 0.1
 """By how much saved times may pass the end of the sound; decoders differ by a packet."""
 
@@ -64,9 +69,10 @@ class ChunkJob:
 
     @property
     def _options(self) -> str:
-        """Everything that changes the pieces."""
+        """Everything that changes the pieces. Corpora record this, so its form is fixed."""
         listening = replace(self.settings, device="auto", jobs=1)
-        return repr([*vars(self.limits).values(), self.sample_rate, *vars(listening).values()])
+        values = attrgetter(*_RECORDED_SETTINGS)(listening)
+        return repr([*vars(self.limits).values(), self.sample_rate, *values])
 
     def _is_done(self, source: Source) -> bool:
         """A recording whose transcript has changed, or that has lost a piece, is cut again."""
@@ -80,7 +86,7 @@ class ChunkJob:
             cutting is not None
             and all(path.is_file() for path in [source.media, *self._paths(source, cutting.plan)])
             and cutting.media_digest == media_digest(source.media)
-            and (source.text is None or cutting.text_digest == _digest(source.text))
+            and (source.text is None or cutting.text_digest == file_digest(source.text))
         )
 
     def _cut(self, source: Source) -> Row:
@@ -112,7 +118,7 @@ class ChunkJob:
             raise
         name = str(source.media).encode(errors="replace").decode()
         made_by = (self._options, sample_rate, self.settings.language)
-        self.ledger.add(Cutting(_id(source), name, digest, _digest(text), *made_by, plan))
+        self.ledger.add(Cutting(_id(source), name, digest, file_digest(text), *made_by, plan))
         return _summarise(text, timed, plan, recording.notes)
 
     def _paths(self, source: Source, plan: Plan) -> list[Path]:
@@ -175,10 +181,6 @@ def _id(source: Source) -> str:
 
 def _has_times(text: Path) -> bool:
     return text.suffix.lower() in TIMED_SUFFIXES
-
-
-def _digest(text: Path) -> str:
-    return hashlib.sha256(text.read_bytes()).hexdigest()
 
 
 def _why_nothing(plan: Plan, timed: TimedText) -> str:

@@ -119,6 +119,16 @@ def test_a_second_run_redoes_only_what_changed():
     assert summary()["b.wav"]["transcript"] == "b.TextGrid"
 
 
+def test_a_corpus_of_the_first_release_resumes():
+    add_talk("talk")
+    assert chunk("talk.wav") == 0
+    (record,), before = Path("out/.chunk/hf").glob("*.json"), written()
+    released = "[20.0, 30.0, 0.5, 16000, (None,), 'en', 'auto', 0, None, True, None, 1]"
+    record.write_text(json.dumps(json.loads(record.read_text()) | {"options": released}))
+    assert chunk("talk.wav") == 0
+    assert written() == before
+
+
 def test_nothing_is_replaced_unasked():
     add_talk("one/talk")
     add_talk("two/talk", seed=1)

@@ -24,7 +24,7 @@ def main(argv: list[str]) -> int:
     from avalign.alignment.chunks import PieceLimits
     from avalign.workflows.chunk import ChunkJob, with_saved_times
     from avalign.workflows.chunk_ledger import Ledger
-    from avalign.workflows.folder import find_sources, source_for
+    from avalign.workflows.folder_sources import find_sources, source_for
 
     limits = PieceLimits(*_lengths_s(options.min_s, options.max_s), options.min_score)
     if options.media.is_dir():

@@ -54,7 +54,7 @@ def _one_file(options: argparse.Namespace, with_text: bool) -> int:
     from avalign.export.json_format import json_text
     from avalign.export.transcript import check_outputs
     from avalign.progress import console
-    from avalign.workflows.folder import source_for
+    from avalign.workflows.folder_sources import source_for
 
     source = source_for(options.media, options.transcript if with_text else None)
     text = source.require_text() if with_text else None
@@ -83,7 +83,7 @@ def _one_file(options: argparse.Namespace, with_text: bool) -> int:
 
 def _folder(options: argparse.Namespace, with_text: bool) -> int:
     from avalign.export.transcript import FORMATS
-    from avalign.workflows.folder import find_sources
+    from avalign.workflows.folder_sources import find_sources
 
     spellings = {name.lower(): name for name in FORMATS}
     asked = [name.lower().lstrip(".") for name in options.format or ["json"]]

@@ -15,8 +15,14 @@ from av.video.stream import VideoStream
 from avalign.errors import MediaError
 from avalign.timeline import Seconds
 
-VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".ts")
-AUDIO_SUFFIXES = (".wav", ".flac", ".mp3", ".ogg", ".opus", ".m4a", ".aac", ".aiff", ".sph")
+VIDEO_SUFFIXES = (
+    *(".mp4", ".m4v", ".mov", ".3gp", ".mkv", ".webm", ".avi", ".ogv"),
+    *(".mpg", ".mpeg", ".ts", ".mts", ".m2ts"),
+)
+AUDIO_SUFFIXES = (
+    *(".wav", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".m4a", ".m4b", ".mka"),
+    *(".aac", ".aiff", ".aif", ".sph"),
+)
 MEDIA_SUFFIXES = VIDEO_SUFFIXES + AUDIO_SUFFIXES
 
 MAX_DURATION_S = 24 * 3600
@@ -49,15 +55,19 @@ class MediaInfo:
     has_video: bool
 
 
+def files_below(folder: Path) -> list[Path]:
+    """In order, through links that do not lead in a circle, and without hidden ones."""
+    found: list[Path] = []
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        above = {(folder / step).resolve() for step in Path(parent).relative_to(folder).parents}
+        is_circle = Path(parent).resolve() in above
+        folders[:] = [name for name in folders if not (is_circle or name.startswith("."))]
+        found += [Path(parent, name) for name in names if not (is_circle or name.startswith("."))]
+    return sorted(found)
+
+
 def media_files(folder: Path) -> list[Path]:
-    """Every sound or video file below `folder`, in order, through links and without hidden ones."""
-    return sorted(
-        Path(parent, name)
-        for parent, _, names in os.walk(folder, followlinks=True)
-        if not any(part.startswith(".") for part in Path(parent).relative_to(folder).parts)
-        for name in names
-        if name.lower().endswith(MEDIA_SUFFIXES) and not name.startswith(".")
-    )
+    return [path for path in files_below(folder) if path.suffix.lower() in MEDIA_SUFFIXES]
 
 
 @contextmanager

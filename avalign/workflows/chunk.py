@@ -21,7 +21,9 @@ from avalign.timeline import SAMPLE_RATE, Samples
 from avalign.workflows.chunk_files import write_face_pieces, write_sound_pieces
 from avalign.workflows.chunk_ledger import Cutting, Ledger, media_digest, recording_id
 from avalign.workflows.chunk_report import report
-from avalign.workflows.folder import Row, Source, run_folder
+from avalign.workflows.folder import run_folder
+from avalign.workflows.folder_sources import Source
+from avalign.workflows.folder_summary import Row
 from avalign.workflows.timing import FileSettings
 
 _COLUMNS = ("transcript", "duration_s", "pieces", "kept_s", *(f"{name}_s" for name in LOSSES))

@@ -26,7 +26,7 @@ from avalign.scoring.error_rates import word_errors
 from avalign.text.normaliser import normalise
 from avalign.timeline import SAMPLE_RATE
 from avalign.workflows.evaluate import check_crops
-from avalign.workflows.folder import find_sources
+from avalign.workflows.folder_sources import find_sources
 
 LM_WEIGHTS = (0.0, 0.2, 0.35, 0.5, 0.7, 1.0)
 WORD_BONUSES = (-1.0, 0.0, 1.0, 2.0)

@@ -14,7 +14,9 @@ from avalign.inference.align import align_recording, read_script
 from avalign.inference.recogniser import Recogniser
 from avalign.inference.recording import Recording, open_recording
 from avalign.inference.resolving import corrector_for, recogniser_for
-from avalign.workflows.folder import Row, Source, run_folder
+from avalign.workflows.folder import run_folder
+from avalign.workflows.folder_sources import Source
+from avalign.workflows.folder_summary import Row
 from avalign.workflows.processes import usable_cores
 
 if TYPE_CHECKING:

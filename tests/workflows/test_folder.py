@@ -1,6 +1,7 @@
 import csv
 
-from avalign.workflows.folder import find_sources, run_folder
+from avalign.workflows.folder import run_folder
+from avalign.workflows.folder_sources import find_sources
 
 
 def measure(source):
@@ -33,3 +34,16 @@ def test_the_plainest_transcript_is_chosen_and_outputs_are_not_sources(tmp_path)
     sources = find_sources(tmp_path, tmp_path / "out")
 
     assert [(s.name, s.text.name) for s in sources] == [("a", "a.txt"), ("b", "b.TextGrid")]
+
+
+def test_linked_folders_are_entered_once_and_other_names_of_known_formats_count(tmp_path):
+    for name in ["in/book.m4b", "in/camera.MTS", "in/.old/a.wav", "disk/b.wav", "disk/b.txt"]:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    (tmp_path / "in/linked").symlink_to(tmp_path / "disk")
+    (tmp_path / "disk/back").symlink_to(tmp_path / "in")
+
+    sources = find_sources(tmp_path / "in", tmp_path / "out")
+
+    assert [source.file for source in sources] == ["book.m4b", "camera.MTS", "linked/b.wav"]
+    assert sources[-1].text == tmp_path / "in/linked/b.txt"

@@ -15,7 +15,7 @@ from avalign.export.transcript import TIMED_SUFFIXES, Transcript
 from avalign.files import read_text
 from avalign.inference.non_speech import without_non_speech
 from avalign.inference.recogniser import Recogniser
-from avalign.inference.recording import Recording, open_recording
+from avalign.inference.recording import Recording, damage_in, open_recording
 from avalign.inference.resolving import recogniser_for
 from avalign.inference.video_findings import add_video_findings
 from avalign.records import TimedText
@@ -115,10 +115,12 @@ def read_script(text: str | Path, language: str = "en") -> Script:
 
 @contextmanager
 def _naming(recording: Recording) -> Iterator[None]:
+    """Damage is named first, since it is then the likelier cause."""
     try:
         yield
     except (AlignmentError, TextError) as error:
-        raise type(error)(f"{recording.path or 'the array'}: {error}") from None
+        faults = "; ".join([*damage_in(recording.notes), str(error)])
+        raise type(error)(f"{recording.path or 'the array'}: {faults}") from None
 
 
 def _transcript(

@@ -1,6 +1,6 @@
 """A user's recording, decoded once and shared by everything that looks at it."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,8 +10,10 @@ from numpy.typing import ArrayLike
 
 from avalign.errors import MediaError, UsageError
 from avalign.media.audio import read_audio
-from avalign.media.container import probe
+from avalign.media.container import is_cut_riff, probe
 from avalign.timeline import SAMPLE_RATE, Samples, Seconds
+
+_PARTIAL = "Partial result: "
 
 
 @dataclass
@@ -31,6 +33,15 @@ class Recording:
     """What `avalign.inference.sight` has worked out, so that faces are tracked only once."""
 
 
+def partial_note(damage: object) -> str:
+    return f"{_PARTIAL}{damage}."
+
+
+def damage_in(notes: Iterable[str]) -> list[str]:
+    """What each `partial_note` among `notes` says."""
+    return [note.removeprefix(_PARTIAL)[:-1] for note in notes if note.startswith(_PARTIAL)]
+
+
 def open_recording(
     media: str | Path | ArrayLike,
     *,
@@ -48,9 +59,10 @@ def open_recording(
     info = probe(path)
     has_video = video and info.has_video
     if has_video and not info.audio_tracks:
-        return Recording(path, info.duration_s or 0.0, None, has_video, face)
+        notes = [partial_note("the file is cut short")] if is_cut_riff(path) else []
+        return Recording(path, info.duration_s or 0.0, None, has_video, face, notes)
     sound = read_audio(path, track=audio_track, channel=channel)
-    notes = [f"Partial result: {sound.damage}."] if sound.damage else []
+    notes = [partial_note(sound.damage)] if sound.damage else []
     duration_s = max(sound.duration_s, (info.duration_s or 0.0) if info.has_video else 0.0)
     return Recording(path, duration_s, sound, has_video, face, notes)
 

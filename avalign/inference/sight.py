@@ -18,7 +18,7 @@ from avalign.face.speakers import choose_speakers
 from avalign.face.speech_cues import expected_lips
 from avalign.face.tracker import track_faces
 from avalign.face.tracks import NOBODY, Footage, main_faces, same_face
-from avalign.inference.recording import Recording
+from avalign.inference.recording import Recording, partial_note
 from avalign.media.video import Frame, read_frames
 from avalign.progress import with_progress
 from avalign.records import Span
@@ -106,9 +106,9 @@ def _until_damage(path: Path, promised_s: Seconds, notes: list[str]) -> Iterator
             yield frame
         # The last picture may stay on screen for as long as any other did.
         if reached_s + step_s < promised_s - _SHORTFALL_S:
-            note = f"Partial result: the video stops at {reached_s:.1f} s of {promised_s:.1f} s."
+            note = partial_note(f"the video stops at {reached_s:.1f} s of {promised_s:.1f} s")
     except MediaError:
-        note = f"Partial result: the video is damaged, and was not used after {reached_s:.1f} s."
+        note = partial_note(f"the video is damaged, and was not used after {reached_s:.1f} s")
     if note and note not in notes:
         notes.append(note)
 

@@ -15,15 +15,19 @@ from av.filter import Graph
 from numpy.typing import NDArray
 
 from avalign.errors import MediaError
-from avalign.media.container import MAX_DURATION_S, clock_origin_s, duration_s, open_media
+from avalign.media.container import (
+    MAX_DURATION_S,
+    clock_origin_s,
+    duration_s,
+    is_cut_riff,
+    open_media,
+)
 from avalign.timeline import SAMPLE_RATE, Seconds
 
 _BYTES_PER_SAMPLE = 4
 _IN_MEMORY_BYTES = 64 << 20
 _SHORTFALL_S = 0.5
 _BLOCK_SAMPLES = 65_536
-# A writer that can't seek back leaves a size near 2 or 4 GB in a WAV or AVI header.
-_UNKNOWN_RIFF_BYTES = 0x7FFF0000
 
 
 class Sound:
@@ -174,7 +178,7 @@ def shortfall(
     promised_s = _promised_end_s(container, decoder.stream)
     if read_s < promised_s - _SHORTFALL_S:
         return f"the sound stops at {read_s:.1f} s of {promised_s:.1f} s"
-    if _is_cut_riff(path):
+    if is_cut_riff(path):
         return f"the file is cut short, and its sound stops at {read_s:.1f} s"
     return decoder.damage
 
@@ -204,10 +208,3 @@ def _promised_end_s(container: InputContainer, stream: AudioStream) -> Seconds:
             return int(tag[1]) * 3600 + int(tag[2]) * 60 + float(tag[3]) - clock_origin_s(container)
         return (duration_s(container) or 0.0) if len(container.streams) == 1 else 0.0
     return float((stream.duration or 0) * (stream.time_base or 0))
-
-
-def _is_cut_riff(path: Path) -> bool:
-    """FFmpeg shortens the duration of a truncated WAV or AVI to fit, so ask the header."""
-    with path.open("rb") as file:
-        magic, stated_bytes = file.read(4), int.from_bytes(file.read(4), "little")
-    return magic == b"RIFF" and 1.01 * path.stat().st_size < stated_bytes < _UNKNOWN_RIFF_BYTES

@@ -28,6 +28,8 @@ MEDIA_SUFFIXES = VIDEO_SUFFIXES + AUDIO_SUFFIXES
 MAX_DURATION_S = 24 * 3600
 MAX_SIDE_PIXELS = 8192
 
+# A writer that can't seek back leaves a size near 2 or 4 GB in a WAV or AVI header.
+_UNKNOWN_RIFF_BYTES = 0x7FFF0000
 # Playlists and concat scripts name other files and URLs, so their demuxers are left out.
 _SAFE_OPENING = {
     "format_whitelist": "mov,matroska,avi,mpeg,mpegts,mpegvideo,wav,w64,flac,mp3,ogg,aac,aiff,"
@@ -129,6 +131,13 @@ def duration_s(container: InputContainer) -> Seconds | None:
     # FFmpeg writes a Matroska file's last timestamp as its duration, wherever the first one lies.
     is_an_end = container.format.name.startswith("matroska") and stated_s > origin_s
     return stated_s - origin_s if is_an_end else stated_s
+
+
+def is_cut_riff(path: Path) -> bool:
+    """FFmpeg shortens the duration of a truncated WAV or AVI to fit, so ask the header."""
+    with path.open("rb") as file:
+        magic, stated_bytes = file.read(4), int.from_bytes(file.read(4), "little")
+    return magic == b"RIFF" and 1.01 * path.stat().st_size < stated_bytes < _UNKNOWN_RIFF_BYTES
 
 
 def moving_picture(container: InputContainer) -> VideoStream | None:

@@ -12,7 +12,7 @@ from avalign.export.corpus import LRS2_FPS
 from avalign.export.transcript import TIMED_SUFFIXES, Transcript
 from avalign.files import file_digest
 from avalign.inference.align import align_recording, read_script
-from avalign.inference.recording import Recording
+from avalign.inference.recording import Recording, damage_in
 from avalign.inference.video_findings import add_video_findings
 from avalign.media.audio import read_audio
 from avalign.media.container import open_media
@@ -196,7 +196,7 @@ def _why_nothing(plan: Plan, timed: TimedText) -> str:
 
 def _summarise(text: Path, timed: TimedText, plan: Plan, notes: list[str]) -> Row:
     return {
-        "status": "partial" if any(note.startswith("Partial result") for note in notes) else "done",
+        "status": "partial" if damage_in(notes) else "done",
         "transcript": text.name,
         "duration_s": round(timed.duration, 2),
         "pieces": len(plan.pieces),

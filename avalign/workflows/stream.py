@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from avalign.errors import MediaError
 from avalign.inference.live import Update
 from avalign.inference.live_transcriber import LiveTranscriber
+from avalign.inference.recording import partial_note
 from avalign.media.sources import Source
 from avalign.media.video import Frame
 from avalign.records import Word
@@ -47,7 +48,7 @@ def stream(
             except (MediaError, OSError) as error:
                 failure = error
         if damage := failure or source.damage:
-            live.notes.append(f"Partial result: {damage}.")
+            live.notes.append(partial_note(damage))
         for path in outputs if live.heard_s or not failure else ():
             live.transcript(words, media).save(path)
             view.remark(f"Saved {path}")

@@ -12,7 +12,7 @@ from avalign.alignment.scores import DOUBTFUL_BELOW
 from avalign.export.transcript import Transcript, check_outputs
 from avalign.inference.align import align_recording, read_script
 from avalign.inference.recogniser import Recogniser
-from avalign.inference.recording import Recording, open_recording
+from avalign.inference.recording import Recording, damage_in, open_recording
 from avalign.inference.resolving import corrector_for, recogniser_for
 from avalign.workflows.folder import run_folder
 from avalign.workflows.folder_sources import Source
@@ -146,9 +146,8 @@ class FolderJob:
 
 def _summarise(transcript: Transcript) -> Row:
     scores = [word.score for word in transcript.words if word.start is not None]
-    is_partial = any(note.startswith("Partial result") for note in transcript.notes)
     return {
-        "status": "partial" if is_partial else "done",
+        "status": "partial" if damage_in(transcript.notes) else "done",
         "duration_s": round(transcript.duration, 2),
         "words": len(transcript.words),
         "untimed": len(transcript.words) - len(scores),

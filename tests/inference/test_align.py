@@ -8,6 +8,7 @@ from avalign.alignment.scores import DOUBTFUL_BELOW
 from avalign.errors import AlignmentError, TextError
 from avalign.inference import voice_activity
 from avalign.media.audio import read_audio
+from avalign.media.encode import write_sound
 from avalign.records import Span
 from tests.alignment.planted import PlantedModel
 
@@ -54,6 +55,13 @@ def test_refusals(text, error, message, monkeypatch):
     monkeypatch.setattr(voice_activity, "speech_in", lambda _: [Span(0, 2)])
     with pytest.raises(error, match=message):
         align(text)
+
+
+def test_a_refusal_names_the_recordings_damage(tmp_path):
+    write_sound(path := tmp_path / "talk.wav", SOUND)
+    path.write_bytes(path.read_bytes()[:8000])
+    with pytest.raises(AlignmentError, match=r"talk.wav: the file is cut short.*0.2 s; more text"):
+        avalign.align(path, TEXT, model=MODEL)
 
 
 @pytest.mark.parametrize("someone_speaks", [True, False])

@@ -81,6 +81,14 @@ def test_a_video_that_breaks_off_gives_its_first_frames_and_a_note(conversation,
     ]
 
 
+@pytest.mark.parametrize(("kept", "is_partial"), [(1, False), (0.8, True)])
+def test_a_cut_avi_is_partial_although_its_duration_shrinks_to_fit(tmp_path, kept, is_partial):
+    path = tmp_path / "a.avi"
+    write_video(path, np.random.default_rng(0).integers(256, size=(75, 32, 32), dtype=np.uint8))
+    path.write_bytes(path.read_bytes()[: round(kept * path.stat().st_size)])
+    assert open_recording(path).notes == ["Partial result: the file is cut short."] * is_partial
+
+
 @pytest.mark.parametrize(("kept", "is_partial"), [(1, False), (0.6, True)])
 def test_a_silent_video_that_is_cut_short_is_marked_as_partial(tmp_path, kept, is_partial):
     path = tmp_path / "a.mkv"

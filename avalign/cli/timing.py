@@ -100,10 +100,11 @@ def _folder(options: argparse.Namespace, with_text: bool) -> int:
     check_writable(out)
     settings = _settings(options, with_text)
 
-    from avalign.workflows.timing import FolderJob
+    from avalign.workflows.folder_timing import FolderJob
 
-    job = FolderJob(settings, out, tuple(spellings[name] for name in asked), with_text)
-    return job.run(find_sources(options.media, out, options.shard), overwrite=options.overwrite)
+    formats = tuple(spellings[name] for name in asked)
+    job = FolderJob(settings, out, formats, with_text, options.overwrite)
+    return job.run(find_sources(options.media, out, options.shard))
 
 
 def _settings(options: argparse.Namespace, with_text: bool) -> "FileSettings":

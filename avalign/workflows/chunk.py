@@ -23,7 +23,7 @@ from avalign.workflows.chunk_ledger import Cutting, Ledger, media_digest, record
 from avalign.workflows.chunk_report import report
 from avalign.workflows.folder import run_folder
 from avalign.workflows.folder_sources import Source
-from avalign.workflows.folder_summary import Row
+from avalign.workflows.folder_summary import Row, Summary
 from avalign.workflows.timing import FileSettings
 
 _COLUMNS = ("transcript", "duration_s", "pieces", "kept_s", *(f"{name}_s" for name in LOSSES))
@@ -51,14 +51,8 @@ class ChunkJob:
         if any(s.text and not _has_times(s.text) and s not in done for s in sources):
             self.settings.check_models()
         try:
-            status = run_folder(
-                self._cut,
-                sources,
-                self.ledger.root,
-                columns=_COLUMNS,
-                is_done=done.__contains__,
-                jobs=self.settings.jobs,
-            )
+            summary = Summary(self.ledger.root, [*_COLUMNS, "reason"])
+            status = run_folder(self._cut, sources, summary, done, jobs=self.settings.jobs)
         finally:
             totals = self.ledger.write_lists()
         failed = [source.media for source in sources if not self.ledger.has(_id(source))]

@@ -1,8 +1,7 @@
 """Running one job on each recording of a folder, with a summary."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from functools import partial
-from pathlib import Path
 
 from avalign.errors import AvalignError, is_full_disk
 from avalign.progress import console, with_progress
@@ -14,27 +13,27 @@ from avalign.workflows.processes import in_processes
 def run_folder(
     job: Callable[[Source], Row],
     sources: Sequence[Source],
-    out: Path,
+    summary: Summary,
+    done: Container[Source] = (),
     *,
-    columns: Sequence[str],
-    is_done: Callable[[Source], bool],
+    overwrite: bool = False,
     jobs: int = 1,
 ) -> int:
-    """Run `job` on each source that is not done, write the summary, and return the exit status.
+    """Run `job`, which must pickle, on each source that is not `done`; return the exit status.
 
-    The summary's columns are `file`, `status`, `columns` and `reason`. `job` must pickle.
+    With `overwrite` it runs on all, and a finished row stands until its file has been redone.
     """
-    summary = Summary(out, columns)
-    rows: dict[str, Row] = {}
-    for source in filter(is_done, sources):
+    finished: dict[str, Row] = {}
+    for source in filter(done.__contains__, sources):
         row = summary.earlier(source.file) or {}
         # A kill between a file's outputs and its row would hide that its result is partial.
         if row.get("status") != "waiting":
             usable = row.get("status") in ("done", "partial")
-            rows[source.file] = row if usable else {"file": source.file, "status": "done"}
+            finished[source.file] = row if usable else {"file": source.file, "status": "done"}
+    summary.note(finished.get(s.file, {"file": s.file, "status": "waiting"}) for s in sources)
+    rows = {} if overwrite else finished
     skipped = len(rows)
     waiting = [source for source in sources if source.file not in rows]
-    summary.note([*rows.values(), *({"file": s.file, "status": "waiting"} for s in waiting)])
     results = in_processes(partial(_attempt, job), waiting, max(min(jobs, len(waiting)), 1))
     try:
         for source, result in with_progress(results, "Files", len(waiting)):

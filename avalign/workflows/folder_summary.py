@@ -25,9 +25,10 @@ class Summary:
     """
 
     def __init__(self, folder: Path, columns: Iterable[str]) -> None:
+        """`columns` follow `file` and `status`. They include `reason`, and may grow after it."""
         folder.mkdir(parents=True, exist_ok=True)
         self.path, self._journal = folder / SUMMARY, folder / ".summary.jsonl"
-        self._header = ["file", "status", *columns, "reason"]
+        self._header = ["file", "status", *columns]
         self._lock = FileLock(folder / ".summary.lock")
         with self._lock:
             self._earlier = self._read()
@@ -54,7 +55,8 @@ class Summary:
             return []
         with self.path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
             table = csv.DictReader(file)
-            if table.fieldnames != self._header:
+            found = table.fieldnames or []
+            if "reason" not in found or found != self._header[: len(found)]:
                 raise UsageError(f"{self.path}: not this command's summary; use another folder")
             return list(table)
 

@@ -1,29 +1,23 @@
-"""Aligning or transcribing a user's files, and saving the results."""
+"""Aligning or transcribing one of a user's files, and saving the result."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import torch
 
-from avalign.alignment.scores import DOUBTFUL_BELOW
-from avalign.export.transcript import Transcript, check_outputs
+from avalign.export.transcript import Transcript
 from avalign.inference.align import align_recording, read_script
 from avalign.inference.recogniser import Recogniser
-from avalign.inference.recording import Recording, damage_in, open_recording
+from avalign.inference.recording import Recording, open_recording
 from avalign.inference.resolving import corrector_for, recogniser_for
-from avalign.workflows.folder import run_folder
-from avalign.workflows.folder_sources import Source
-from avalign.workflows.folder_summary import Row
 from avalign.workflows.processes import usable_cores
 
 if TYPE_CHECKING:
     from avalign.correction.corrector import Corrector
     from avalign.decoding.settings import DecodeSettings
-
-_COLUMNS = ("duration_s", "words", "untimed", "doubtful", "untranscribed_s")
 
 
 @dataclass(frozen=True)
@@ -108,50 +102,3 @@ def save(transcripts: Sequence[Transcript], path: Path) -> None:
         write_page(path, transcripts)
     else:
         transcripts[0].save(path)
-
-
-@dataclass(frozen=True)
-class FolderJob:
-    settings: FileSettings
-    out: Path
-    formats: tuple[str, ...]
-    with_text: bool
-
-    def run(self, sources: Sequence[Source], *, overwrite: bool) -> int:
-        def is_done(source: Source) -> bool:
-            outputs = [path.resolve() for path in self._outputs(source)]
-            is_input = source.text is not None and source.text.resolve() in outputs
-            return all(map(Path.is_file, outputs)) and not (overwrite or is_input)
-
-        if not self.with_text:
-            sources = [replace(source, text=None) for source in sources]
-        if not all(map(is_done, sources)):
-            self.settings.check_models()
-        job = partial(self._process, overwrite=overwrite)
-        jobs = self.settings.jobs
-        return run_folder(job, sources, self.out, columns=_COLUMNS, is_done=is_done, jobs=jobs)
-
-    def _outputs(self, source: Source) -> list[Path]:
-        return [self.out / f"{source.name}.{extension}" for extension in self.formats]
-
-    def _process(self, source: Source, overwrite: bool) -> Row:
-        text = source.require_text() if self.with_text else None
-        check_outputs(self._outputs(source), filter(None, [source.media, text]))
-        transcripts = time_file(source.media, text, self.settings)
-        for path in self._outputs(source):
-            if overwrite or not path.exists():
-                save(transcripts, path)
-        return _summarise(transcripts[0])
-
-
-def _summarise(transcript: Transcript) -> Row:
-    scores = [word.score for word in transcript.words if word.start is not None]
-    return {
-        "status": "partial" if damage_in(transcript.notes) else "done",
-        "duration_s": round(transcript.duration, 2),
-        "words": len(transcript.words),
-        "untimed": len(transcript.words) - len(scores),
-        "doubtful": sum(score is not None and score < DOUBTFUL_BELOW for score in scores),
-        "untranscribed_s": round(sum(s.end - s.start for s in transcript.untranscribed), 2),
-        "reason": " ".join(transcript.notes),
-    }

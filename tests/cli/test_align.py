@@ -143,6 +143,69 @@ def test_a_folder_job_overwrites_no_transcript_and_no_foreign_summary():
     assert Path("summary.csv").read_text() == "my,notes\n"
 
 
+@pytest.mark.parametrize(
+    "other",
+    [
+        "align . -o out --model other",
+        "align . -o out --channel 0 --format json --format srt",
+        "transcribe . -o out",
+        "transcribe . -o out --corrector mine",
+    ],
+)
+def test_outputs_of_other_options_are_listed_and_kept(other, capsys):
+    assert run("align . -o out") == 0
+    first = summary(), Path("out/talk.json").read_text()
+
+    assert run(other) == 3
+    assert "outdated: talk.wav: made by `align --model facebook/" in capsys.readouterr().err
+    assert (summary(), Path("out/talk.json").read_text()) == first
+    assert not Path("out/talk.srt").exists()
+    assert run("align . -o out --model facebook/wav2vec2-base-960h --device cpu --format srt") == 0
+    assert run("align . -o out") == 0
+
+
+def test_a_changed_transcript_is_noticed_and_other_files_go_on(capsys):
+    assert run("align . -o out") == 0
+    Path("talk.txt").write_text("Hello, World.")
+    add("new.wav", "new.txt")
+
+    assert run("align . -o out") == 3
+    assert "outdated: talk.wav: the transcript" in capsys.readouterr().err
+    assert summary()["new.wav"]["status"] == "done"
+    Path("out/talk.json").unlink()
+    assert run("align . -o out") == 0
+    assert "World." in Path("out/talk.json").read_text()
+
+
+def test_an_interrupted_overwrite_does_not_pass_old_outputs_off_as_new(monkeypatch, capsys):
+    add("a.wav", "a.txt")
+    assert run("align . -o out --model old") == 0
+    hear = PlantedModel.emissions
+
+    def interrupt(model, recording):
+        if recording.path.stem == "talk":
+            raise KeyboardInterrupt
+        return hear(model, recording)
+
+    with monkeypatch.context() as patches:
+        patches.setattr(PlantedModel, "emissions", interrupt)
+        assert run("align . -o out --model new --overwrite") == 130
+    assert run("align . -o out --model new") == 3
+    assert "outdated: talk.wav: made by `align --model old" in capsys.readouterr().err
+
+
+def test_a_summary_of_the_first_release_is_carried_on(models):
+    Path("out").mkdir()
+    Path("out/talk.json").write_text("{}")
+    Path("out/summary.csv").write_text(
+        "file,status,duration_s,words,untimed,doubtful,untranscribed_s,reason\n"
+        "talk.wav,done,1.0,7,0,0,0,\n"
+    )
+
+    assert run("align . -o out") == 0
+    assert (summary()["talk.wav"]["words"], models) == ("7", [])
+
+
 def test_transcribe_needs_no_text(monkeypatch):
     monkeypatch.setattr(transcribe, "speech_in", lambda recording: [Span(0, 1)])
     add("speech/clip.wav")

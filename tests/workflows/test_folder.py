@@ -2,6 +2,7 @@ import csv
 
 from avalign.workflows.folder import run_folder
 from avalign.workflows.folder_sources import find_sources
+from avalign.workflows.folder_summary import Summary
 
 
 def measure(source):
@@ -14,7 +15,7 @@ def test_processes_go_on_past_an_unexpected_fault(tmp_path):
     out = tmp_path / "out"
     sources = find_sources(tmp_path, out)
 
-    status = run_folder(measure, sources, out, columns=["share"], is_done=lambda _: False, jobs=2)
+    status = run_folder(measure, sources, Summary(out, ["share", "reason"]), jobs=2)
 
     rows = list(csv.reader((out / "summary.csv").read_text().splitlines()))
     assert status == 3

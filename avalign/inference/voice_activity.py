@@ -29,6 +29,8 @@ _SURE_WITHIN_S = 1.0
 # Live, a stretch's end is unknown, so its sure part is looked for in the recent past.
 _LIVE_MEMORY_S = 15.0
 _POSSIBLE, _MARGIN_S = 0.35, 0.3
+# The detector misses quiet speech, which recognisers hear as well as any.
+_LEAST_PEAK, _MOST_GAIN = 0.05, 100.0
 
 
 def speech_in(recording: Recording) -> list[Span]:
@@ -69,6 +71,7 @@ class LiveVoice:
         self._detector = _load_detector()  # It holds the stream's state, so it is not shared.
         self._rest = np.zeros(0, np.float32)
         self._chances: deque[float] = deque(maxlen=_frame_at(_LIVE_MEMORY_S))
+        self._peaks: deque[float] = deque(maxlen=_frame_at(_LIVE_MEMORY_S))
         self._frames = 0
 
     @torch.inference_mode()
@@ -76,7 +79,9 @@ class LiveVoice:
         sound = np.concatenate([self._rest, samples])
         whole, self._rest = np.split(sound, [len(sound) - len(sound) % _FRAME_SAMPLES])
         for frame in torch.from_numpy(whole.reshape(-1, _FRAME_SAMPLES)):
-            self._chances.append(self._detector(frame, SAMPLE_RATE).item())
+            self._peaks.append(frame.abs().max().item())
+            audible = frame * _gain(max(self._peaks))
+            self._chances.append(self._detector(audible, SAMPLE_RATE).item())
             self._frames += 1
 
     def may_speak(self, start_s: Seconds, end_s: Seconds) -> bool:
@@ -89,6 +94,10 @@ class LiveVoice:
 
     def speaks(self, start_s: Seconds, end_s: Seconds) -> bool:
         return self.may_speak(start_s, end_s) and max(self._chances) >= _SURE
+
+
+def _gain(peak: float) -> float:
+    return max(_LEAST_PEAK / max(peak, _LEAST_PEAK / _MOST_GAIN), 1.0)
 
 
 def _frame_at(time_s: Seconds) -> int:
@@ -108,6 +117,8 @@ def _log_probs(sound: Samples, windows: Sequence[range]) -> Iterator[NDArray[np.
         starts = [w.start * _FRAME_SAMPLES for w in windows[first : first + _WINDOWS_PER_BATCH]]
         pieces = (sound[start : start + length] for start in starts)
         batch = np.stack([np.pad(piece, (0, length - len(piece))) for piece in pieces])
+        for window in batch:
+            window *= _gain(float(np.abs(window).max()))
         with torch.inference_mode():
             chances = _detector().audio_forward(torch.from_numpy(batch), SAMPLE_RATE)
         yield from torch.stack([chances, 1 - chances], dim=-1).log().numpy()

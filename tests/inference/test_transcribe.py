@@ -11,7 +11,7 @@ from avalign.alignment.emissions import Emissions
 from avalign.inference.hub_vocabulary import Letters
 from avalign.inference.recording import Recording
 from avalign.inference.transcribe import transcribe_recording
-from avalign.inference.voice_activity import find_speech
+from avalign.inference.voice_activity import LiveVoice, find_speech
 from avalign.inference.whisper import gather
 from avalign.media.audio import read_audio
 from avalign.records import Span
@@ -73,6 +73,14 @@ def test_speech_is_found_where_it_was_put_in_a_long_recording(speech):
         (45 + length_s, 45 + 5 * length_s), abs=0.4
     )
     assert all(a.end <= b.start for a, b in pairwise(spans))
+
+
+def test_a_very_quiet_voice_is_found_offline_and_live_but_a_quiet_hum_is_not(speech):
+    sound = np.concatenate([hum(3), speech[:48_000]]) * np.float32(0.001 / np.abs(speech).max())
+    (span,), live = find_speech(sound), LiveVoice()
+    live.hear(sound)
+    assert (span.start, span.end) == pytest.approx((3, 6), abs=0.4)
+    assert live.speaks(4, 5) and not live.speaks(1, 2)
 
 
 def test_instrumental_music_is_not_speech(real_data):

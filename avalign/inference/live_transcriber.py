@@ -9,7 +9,7 @@ import av
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from avalign.alignment.spoken import segment_over
+from avalign.alignment.spoken import phrased, segment_over
 from avalign.correction.corrector import Corrector
 from avalign.errors import MediaError, UsageError
 from avalign.export.transcript import Transcript
@@ -116,7 +116,7 @@ class LiveTranscriber:
             duration=self.heard_s,
             model=self._name,
             words=words,
-            segments=[segment_over(words, sentence, None) for sentence in sentences],
+            segments=phrased(words, [segment_over(words, indices, None) for indices in sentences]),
             notes=list(self.notes),
             corrector=self._corrected.name if self._corrected else None,
             raw_text=self._corrected.raw_text if self._corrected else None,

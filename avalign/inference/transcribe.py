@@ -1,10 +1,12 @@
 """Recognising the words of a recording, and timing them."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from numpy.typing import ArrayLike
 
 from avalign.alignment.emissions import Emissions
+from avalign.alignment.spoken import phrased
 from avalign.alignment.timing import time_words
 from avalign.correction.corrector import Corrector
 from avalign.correction.timed import correct_transcript
@@ -64,13 +66,13 @@ def transcribe_recording(
     """As `transcribe`, for a recording that is already open."""
     text, emissions = recogniser.recognise(recording)
     text = spoken_text(recording, recogniser, text, emissions, language)
-    if not text:
-        recording.notes.append("No speech was found.")
     transcript = timed_transcript(recording, text, recogniser, emissions, language=language)
-    if corrector is None:
-        return transcript
-    corrected = correct_transcript(transcript, corrector, emissions, recogniser.vocabulary)
-    return Transcript.of(corrected)
+    if corrector is not None:
+        corrected = correct_transcript(transcript, corrector, emissions, recogniser.vocabulary)
+        transcript = Transcript.of(corrected)
+    # On the result, not on the recording, in which a second model may yet find speech.
+    notes = transcript.notes if text else ["No speech was found.", *transcript.notes]
+    return replace(transcript, segments=phrased(transcript.words, transcript.segments), notes=notes)
 
 
 def spoken_text(

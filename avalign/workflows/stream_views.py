@@ -11,13 +11,13 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
+from avalign.alignment.spoken import PHRASE_PAUSE_S
 from avalign.inference.live import Update
 from avalign.progress import console
 from avalign.records import Word
 from avalign.timeline import Seconds
 
 _WIDEST_COLUMNS = 100
-_NEW_LINE_AFTER_S = 0.8
 
 
 class View(Protocol):
@@ -108,7 +108,7 @@ class Captions:
 
     def _follows_a_pause(self, word: Word) -> bool:
         end_s = self._line[-1].end if self._line else None
-        return end_s is not None and (word.start or 0) - end_s >= _NEW_LINE_AFTER_S
+        return end_s is not None and (word.start or 0) - end_s >= PHRASE_PAUSE_S
 
     def _finish_line(self) -> None:
         if self._line:

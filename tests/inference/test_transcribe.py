@@ -15,6 +15,7 @@ from avalign.inference.voice_activity import LiveVoice, find_speech
 from avalign.inference.whisper import gather
 from avalign.media.audio import read_audio
 from avalign.records import Span
+from tests.alignment.planted import PlantedModel
 
 SAMPLE = Path(__file__).parents[2] / "samples" / "talk.mp4"
 
@@ -62,6 +63,24 @@ def test_silence_gives_no_words_and_says_so():
     transcript = avalign.transcribe(silence(8), sample_rate=16_000, model=Planted(False))
     assert transcript.words == []
     assert "No speech was found." in transcript.notes
+
+
+def test_one_models_silence_is_not_noted_on_anothers_result(monkeypatch):
+    monkeypatch.setattr("avalign.inference.transcribe.speech_in", lambda _: [Span(0, 8)])
+    recording = Recording(None, 8.0, silence(8), False)
+    assert transcribe_recording(recording, PlantedModel("")).words == []
+    assert "No speech was found." not in transcribe_recording(recording, Planted(False)).notes
+
+
+@pytest.mark.parametrize(
+    ("text", "segments"), [("so we went on", ["so we", "went on"]), ("So we went on.", None)]
+)
+def test_text_without_punctuation_is_segmented_at_its_pauses(text, segments, monkeypatch):
+    monkeypatch.setattr("avalign.inference.transcribe.speech_in", lambda _: [Span(0, 8)])
+    model = PlantedModel(["so", "we", 1.5, "went", 0.3, "on"])
+    model.recognise = lambda recording: (text, model.emissions(recording))
+    transcript = avalign.transcribe(silence(8), sample_rate=16_000, model=model)
+    assert [segment.text for segment in transcript.segments] == (segments or [text])
 
 
 def test_speech_is_found_where_it_was_put_in_a_long_recording(speech):

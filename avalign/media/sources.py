@@ -67,8 +67,11 @@ class FileSource:
         timed: Iterator[tuple[Seconds, Piece | None]] = heapq.merge(
             pictures, self._sound(), key=lambda pair: pair[0]
         )
-        for _, piece in timed:
-            if piece is None or self._is_stopped:
+        for time_s, piece in timed:
+            if piece is None:
+                return
+            if self._is_stopped:
+                self.damage = f"stopped at {time_s:.1f} s, before the end of the file"
                 return
             yield piece
 

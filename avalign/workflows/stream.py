@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from avalign.errors import MediaError
+from avalign.errors import AvalignError, MediaError
+from avalign.export.transcript import Transcript
 from avalign.inference.live import Update
 from avalign.inference.live_transcriber import LiveTranscriber
 from avalign.inference.recording import partial_note
@@ -34,24 +35,23 @@ def stream(
     outputs: Sequence[Path] = (),
     media: Path | None = None,
 ) -> None:
-    """Show each word as it comes, and save them all at the end, even if input or output fails."""
+    """Show each word as it comes, and save them all at the end, whatever fails."""
     words: list[Word] = []
     failure: Exception | None = None
     with _stopping_on_signals(source):
-        with closing(view):
-            try:
+        try:
+            with closing(view):
                 for update in updates(source, live, view, video=video):
                     words += update.final if outputs else ()
                     view.show(update, live.heard_s)
                     if not view.is_watched:
                         source.stop()
-            except (MediaError, OSError) as error:
-                failure = error
+        except Exception as error:  # What was said live cannot be heard again.
+            failure = error
         if damage := failure or source.damage:
             live.notes.append(partial_note(damage))
-        for path in outputs if live.heard_s or not failure else ():
-            live.transcript(words, media).save(path)
-            view.remark(f"Saved {path}")
+        if live.heard_s or not failure:
+            _save_each(live.transcript(words, media), outputs, view)
     if failure:
         raise failure
     for note in live.notes:
@@ -81,6 +81,20 @@ def updates(source: Source, live: LiveTranscriber, view: View, *, video: bool) -
         live.notes.append("The model worked from the sound alone: there is no video to use.")
     if failure:
         raise failure
+
+
+def _save_each(transcript: Transcript, outputs: Sequence[Path], view: View) -> None:
+    """An output that fails costs only itself."""
+    failures = {}
+    for path in outputs:
+        try:
+            transcript.save(path)
+        except (AvalignError, OSError) as error:
+            failures[path] = error
+    for path in outputs:
+        view.remark(f"Could not save {path}" if path in failures else f"Saved {path}")
+    if failures:
+        raise next(iter(failures.values()))
 
 
 class _Batch:
@@ -123,7 +137,11 @@ class _Pace:
 @contextmanager
 def _stopping_on_signals(source: Source) -> Iterator[None]:
     """The first Ctrl-C ends the input, wherever the model is in its work. A second one aborts."""
-    usual = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    # A terminal that closes, unless the command runs under nohup. Windows has no such signal.
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        numbers.append(signal.SIGHUP)
+    usual = {number: signal.getsignal(number) for number in numbers}
 
     def restore() -> None:
         for number, handler in usual.items():

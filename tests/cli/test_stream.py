@@ -59,11 +59,13 @@ def test_a_file_and_a_pipe_print_and_save_the_same_words(
     assert printed_words(capsys) == words
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_on_a_silent_pipe_flushes_and_saves(
     model, clip, tmp_path, monkeypatch, capsys, number
 ):
     show, usual = JsonLines.show, signal.getsignal(number)
+    if number == signal.SIGHUP and usual == signal.SIG_IGN:
+        pytest.skip("the tests run under nohup")
     timer = threading.Timer(0.2, os.kill, [os.getpid(), number])
 
     def show_then_signal(view, update, heard_s):
@@ -84,7 +86,9 @@ def test_a_closed_output_ends_the_stream_quietly(model, clip, tmp_path, monkeypa
     with os.fdopen(writing, "w") as closed:
         monkeypatch.setattr(sys, "stdout", closed)
         assert main(["stream", clip, "--model", model, f"-o{tmp_path}/out.json"]) == 0
-    assert avalign.Transcript.load(tmp_path / "out.json").duration < 1
+    saved = avalign.Transcript.load(tmp_path / "out.json")
+    assert saved.duration < 1
+    assert saved.notes[0].startswith("Partial result: stopped at 0.")
 
 
 def test_a_corrector_keeps_the_raw_words(model, clip, tmp_path, monkeypatch, capsys):

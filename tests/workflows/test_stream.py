@@ -9,6 +9,8 @@ from rich.console import Console
 import avalign
 from avalign.errors import MediaError
 from avalign.inference.live import Update
+from avalign.media.encode import write_sound
+from avalign.media.sources import FileSource
 from avalign.media.video import Frame
 from avalign.records import Word
 from avalign.workflows.stream import stream, updates
@@ -69,21 +71,33 @@ def test_a_hopeless_model_says_so_once_and_gives_up_pictures_but_no_sound():
     assert [remark[:14] for remark in race.remarks] == ["Falling behind"]
 
 
-def test_a_source_that_fails_loses_no_words(tmp_path, monkeypatch, capsys):
+@pytest.mark.parametrize("kind", [MediaError, MemoryError])
+def test_a_failure_loses_no_words(kind, tmp_path, monkeypatch, capsys):
     class Failing:
         backlog_s, damage = 0.0, None
 
         def pieces(self, video):
-            yield np.random.default_rng(0).uniform(-0.6, 0.6, 16_000).astype(np.float32)
-            raise MediaError("pipe: damaged")
+            yield np.random.default_rng(0).uniform(-0.6, 0.6, 48_000).astype(np.float32)
+            raise kind("pipe: damaged")
 
     detect_by_level(monkeypatch)
     live = avalign.LiveTranscriber(recogniser(tmp_path))
-    with pytest.raises(MediaError, match="damaged"):
+    with pytest.raises(kind, match="damaged"):
         stream(Failing(), live, JsonLines(), outputs=[tmp_path / "out.json"])
     saved = avalign.Transcript.load(tmp_path / "out.json")
     assert len(saved.words) == capsys.readouterr().out.count('"word"') > 0
     assert "Partial result: pipe: damaged." in saved.notes
+
+
+def test_an_output_that_cannot_be_written_does_not_cost_the_others(tmp_path, monkeypatch):
+    detect_by_level(monkeypatch)
+    write_sound(tmp_path / "a.wav", np.zeros(1600, np.float32))
+    (tmp_path / "taken").touch()
+    live = avalign.LiveTranscriber(recogniser(tmp_path))
+    outputs = [tmp_path / "taken" / "out.srt", tmp_path / "out.json"]
+    with pytest.raises(OSError, match="taken"):
+        stream(FileSource(tmp_path / "a.wav"), live, JsonLines(), outputs=outputs)
+    assert avalign.Transcript.load(tmp_path / "out.json").duration == 0.1
 
 
 def test_captions_break_at_pauses_and_at_the_edge_and_leave_no_guess_behind():

@@ -1,5 +1,6 @@
 """Timing the words of a given transcript."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,7 +11,7 @@ from avalign.alignment.agreement import check_agreement, check_length
 from avalign.alignment.emissions import Emissions
 from avalign.alignment.spoken import segment_over
 from avalign.alignment.timing import Timing, time_script
-from avalign.errors import AlignmentError, TextError
+from avalign.errors import AlignmentError, TextError, UsageError
 from avalign.export.transcript import TIMED_SUFFIXES, Transcript
 from avalign.files import read_text
 from avalign.inference.non_speech import without_non_speech
@@ -22,7 +23,7 @@ from avalign.records import TimedText
 from avalign.text import languages
 from avalign.text.script import Passage, Script, Sentence, make_script
 from avalign.text.spelling import check_alphabet
-from avalign.text.transcripts import parse_transcript
+from avalign.text.transcripts import TEXT_SUFFIXES, parse_transcript, refuse_marked_up
 
 
 def align(
@@ -100,6 +101,10 @@ def timed_transcript(
 def read_script(text: str | Path, language: str = "en") -> Script:
     """The words of a `str`, or of a transcript file of any supported kind."""
     language = languages.language(language).code
+    if isinstance(text, Path):
+        refuse_marked_up(text)
+    elif text.lower().endswith(TEXT_SUFFIXES + TIMED_SUFFIXES) and os.path.isfile(text):
+        raise UsageError(f"a str is the words themselves; for the file, pass Path({text!r})")
     if isinstance(text, Path) and text.suffix.lower() in TIMED_SUFFIXES:
         timed = Transcript.load(text)
         sentences = [Sentence(segment.words, segment.speaker) for segment in timed.segments]

@@ -77,6 +77,9 @@ def mono_samples(array: np.ndarray, sample_rate: int | None, channel: int | None
             f"got a {array.dtype} array of shape {array.shape}; expected float or signed integer "
             "samples, with one axis for time and at most one more for channels"
         )
+    if array.dtype == np.int64:
+        # As from a list of Python integers, whose full scale is anyone's guess.
+        raise MediaError("got int64 samples; convert them to int16, int32 or floats from -1 to 1")
     if not np.isfinite(array).all():
         raise MediaError("the array holds NaN or infinite samples")
     full_scale = np.iinfo(array.dtype).max + 1 if array.dtype.kind == "i" else 1

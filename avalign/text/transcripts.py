@@ -4,10 +4,17 @@ import html
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain, pairwise
+from pathlib import Path
 
+from avalign.errors import TextError
 from avalign.text.script import Passage
 
 TEXT_SUFFIXES = (".txt", ".lab", ".srt", ".vtt")
+_MARKED_UP_SUFFIXES = (
+    *(".rtf", ".doc", ".docx", ".odt", ".pdf", ".html", ".htm", ".xml"),
+    *(".ass", ".ssa", ".sbv", ".ttml", ".csv", ".ctm"),
+)
 
 _CLOCK = r"\d{1,3}:\d\d(?::\d\d)?(?:[.,:;]\d{1,3})?"
 _CUE_TIMES = re.compile(rf"{_CLOCK}\s*-->\s*{_CLOCK}")
@@ -33,6 +40,13 @@ _NAME = re.compile(
 _SENTENCE_END = re.compile(r"[.?!…\])][\"”’']?$")
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\x00\x1a"))
 _MAX_TITLE_WORDS = 8
+_MOST_ROLLING_LINES = 4
+
+
+def refuse_marked_up(path: Path) -> None:
+    """Read as plain text, such a file's markup would pass for words."""
+    if path.suffix.lower() in _MARKED_UP_SUFFIXES:
+        raise TextError(f"{path}: a {path.suffix} file cannot be read; save it as plain text (.txt)")
 
 
 def parse_transcript(text: str) -> list[Passage]:
@@ -41,7 +55,8 @@ def parse_transcript(text: str) -> list[Passage]:
     if not lines:
         return []
     if lines[0].startswith("WEBVTT") or any(_CUE_TIMES.match(line) for line in lines):
-        return _passages(_without_timecodes(list(_cue_lines(lines))), titles=False)
+        shown = list(_cue_lines(_unrolled(_cues(lines))))
+        return _passages(_without_timecodes(shown), titles=False)
     if _is_lrs(lines):
         return [Passage(lines[0].removeprefix("Text:"))]
     if labels := _labels(lines):
@@ -64,21 +79,42 @@ def _labels(lines: list[str]) -> list[str]:
     return [row[3] or "" for row in timed]
 
 
-def _cue_lines(lines: list[str]) -> Iterator[str]:
-    """The text of SRT or WebVTT cues. A sentence may run on from one cue to the next."""
+def _cues(lines: list[str]) -> list[list[str]]:
+    """The lines of text of each SRT or WebVTT cue."""
+    cues: list[list[str]] = []
     in_cue = False
     for previous, line, following in zip(["", *lines], lines, [*lines[1:], ""], strict=False):
         if _CUE_TIMES.match(line):
             in_cue = True
+            cues.append([])
         elif _CUE_TIMES.match(following) and (line.isdigit() or not previous):
             continue
         elif not previous and re.match(r"(NOTE|STYLE|REGION)\b", line):
             in_cue = False
         elif in_cue:
-            for part in _VOICE.sub(lambda voice: f"\n\t{voice[1]}\t", line).split("\n"):
-                cleaned = html.unescape(_CUE_TAG.sub("", part))
-                # A dash opens each turn of a dialogue.
-                yield from ["", cleaned] if cleaned.startswith("- ") else filter(None, [cleaned])
+            parts = _VOICE.sub(lambda voice: f"\n\t{voice[1]}\t", line).split("\n")
+            cues[-1] += filter(None, (html.unescape(_CUE_TAG.sub("", part)) for part in parts))
+    return cues
+
+
+def _unrolled(cues: list[list[str]]) -> list[list[str]]:
+    """Captions that roll up, as YouTube's automatic ones do, show each line in several cues."""
+    carried = [_shared_lines(earlier, cue) for earlier, cue in pairwise([[], *cues])]
+    new = [cue[count:] for cue, count in zip(cues, carried, strict=True)]
+    # Cues that merely repeat each other, such as a chant's, carry nothing into a longer cue.
+    rolls = any(count and lines for count, lines in zip(carried, new, strict=True))
+    return new if rolls and sum(map(bool, carried)) >= len(cues) / 2 else cues
+
+
+def _shared_lines(earlier: list[str], later: list[str]) -> int:
+    counts = range(1, min(len(later), _MOST_ROLLING_LINES) + 1)
+    return max((count for count in counts if earlier[-count:] == later[:count]), default=0)
+
+
+def _cue_lines(cues: list[list[str]]) -> Iterator[str]:
+    """A sentence may run on from one cue to the next. A dash opens each turn of a dialogue."""
+    for line in chain.from_iterable(cues):
+        yield from ["", line] if line.startswith("- ") else [line]
 
 
 def _without_timecodes(lines: list[str]) -> list[str]:

@@ -5,7 +5,7 @@ import pytest
 
 import avalign
 from avalign.alignment.scores import DOUBTFUL_BELOW
-from avalign.errors import AlignmentError, TextError
+from avalign.errors import AlignmentError, MediaError, TextError, UsageError
 from avalign.inference import voice_activity
 from avalign.media.audio import read_audio
 from avalign.media.encode import write_sound
@@ -55,6 +55,17 @@ def test_refusals(text, error, message, monkeypatch):
     monkeypatch.setattr(voice_activity, "speech_in", lambda _: [Span(0, 2)])
     with pytest.raises(error, match=message):
         align(text)
+
+
+def test_what_would_be_misread_in_silence_is_refused(tmp_path):
+    for name in ("talk.txt", "talk.rtf"):
+        (tmp_path / name).write_text(TEXT, encoding="utf-8")
+    with pytest.raises(UsageError, match="pass Path"):
+        align(str(tmp_path / "talk.txt"))
+    with pytest.raises(TextError, match="save it as plain text"):
+        align(tmp_path / "talk.rtf")
+    with pytest.raises(MediaError, match="int64"):
+        avalign.align([100, -100] * 16_000, TEXT, model=MODEL, sample_rate=16_000)
 
 
 def test_a_refusal_names_the_recordings_damage(tmp_path):

@@ -25,6 +25,11 @@ def sentences(text):
         "WEBVTT - a talk\nKind: captions\n\nSTYLE\n::cue { color: red }\n\nintro\n"
         "00:01.000 --> 00:02.000 align:start\nWe <00:01.500><c>sold</c> 42\n\nNOTE check\nthis\n\n"
         "00:02.000 --> 00:03.000\nbooks &amp; maps.\n",
+        "WEBVTT\n\n00:01.000 --> 00:02.000\n \nWe<00:01.500><c> sold</c>\n\n"
+        "00:02.000 --> 00:02.010\nWe sold\n \n\n00:02.010 --> 00:03.000\nWe sold\n42<c> books</c>\n\n"
+        "00:03.000 --> 00:03.010\n42 books\n \n\n00:03.010 --> 00:04.000\n42 books\n& maps.\n",
+        "1\n0:01 --> 0:02\nWe\n\n2\n0:02 --> 0:03\nWe\nsold\n\n3\n0:03 --> 0:04\nWe\nsold\n42\n\n"
+        "4\n0:04 --> 0:05\nsold\n42\nbooks & maps.\n",
         "[00:00:01] We sold (0:02) 42 books 00:00:03.500 & maps.",
         "0:01\nWe sold 42\n1:02\nbooks & maps.",
         "10:01 We sold 42\n10:02 books & maps.",
@@ -74,6 +79,15 @@ def test_text_that_only_resembles_markup_stays(text):
 )
 def test_speakers(text, first, second):
     assert sentences(text) == [(first, "Why not?"), (second, "It rained."), (second, "A lot.")]
+
+
+@pytest.mark.parametrize(
+    "cues", [["Go!", "Go!", "Go!"], ["Go!", "Go!\nNow!", "Why?", "Just go.", "No."]]
+)
+def test_a_line_that_is_really_said_again_stays(cues):
+    text = "".join(f"0:0{n} --> 0:0{n + 1}\n{cue}\n\n" for n, cue in enumerate(cues))
+
+    assert make_script(parse_transcript(text)).words == " ".join(cues).split()
 
 
 def test_a_turn_may_follow_a_heading():

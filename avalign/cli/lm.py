@@ -63,7 +63,7 @@ def _parser() -> argparse.ArgumentParser:
         type=Path,
         nargs="+",
         metavar="TEXT",
-        help="a plain text file, or a store, whose training transcripts are read",
+        help="plain text, subtitles, a timed transcript, or a store, whose training transcripts are read",
     )
     train.add_argument(
         "-o", "--output", type=Path, required=True, metavar="LM", help="the folder to write"

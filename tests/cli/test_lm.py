@@ -22,6 +22,7 @@ from avalign.workflows.lm_tuning import Tuning
 from tests.alignment.planted import PlantedModel
 from tests.correction.fakes import Swapper
 from tests.decoding.test_language_model import ALPHABET, STORY, said
+from tests.export.samples import spoken
 
 
 class Doubtful(HubRecogniser):
@@ -109,12 +110,27 @@ def test_text_is_read_as_it_is_spoken():
     assert known("notes") == ["cafe\u0301", "mister", "mr", "second", "smith", "smith's"]
 
 
+@pytest.mark.parametrize("name", ["said.srt", "said.vtt", "said.json", "said.TextGrid"])
+def test_a_transcript_teaches_only_its_words(name):
+    spoken("Good morning.", "All well?", speakers=["Ann", "Bob"]).save(name)
+    assert run(f"lm train {name} -o said") == 0
+    assert known("said") == ["all", "good", "morning", "well"]
+
+
+def test_invisible_marks_do_not_split_words():
+    Path("book.txt").write_text("won\u00adder\u00ad\nful day\u200blight", encoding="utf-8")
+    assert run("lm train book.txt -o book") == 0
+    assert known("book") == ["daylight", "wonderful"]
+
+
 def test_bad_input_gets_one_line_and_loses_nothing(capsys):
     Path("empty.txt").write_text("... [music]\n")
     for command, status, message in [
         ("lm train story.txt -o lm", 2, "--overwrite"),
         ("lm train story.txt empty.txt -o lm --overwrite", 1, "empty.txt: holds no words"),
         ("lm train lost.txt -o lm --overwrite", 1, "lost.txt: no such file"),
+        ("lm train talks -o lm --overwrite", 1, "name its files"),
+        ("lm train book.rtf -o lm --overwrite", 1, "save it as plain text"),
         ("lm tune talks talks", 1, "talks: has no lm.json"),
         ("transcribe talks/a.wav --lm story.txt", 1, "story.txt: has no lm.json"),
         ("transcribe talks/a.wav --lm-weight 1", 2, "no language model"),

@@ -14,7 +14,9 @@ _HOMES = {
     "Transcript": "avalign.export.transcript",
     "Word": "avalign.records",
     "align": "avalign.inference.align",
+    "correct_lines": "avalign.correction.corrector",
     "load": "avalign.inference.loading",
+    "load_corrector": "avalign.inference.correctors",
     "transcribe": "avalign.inference.transcribe",
 }
 __all__ = list(_HOMES)
@@ -24,3 +26,7 @@ def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'avalign' has no attribute {name!r}")
     return getattr(importlib.import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

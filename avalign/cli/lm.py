@@ -63,7 +63,7 @@ def _parser() -> argparse.ArgumentParser:
         type=Path,
         nargs="+",
         metavar="TEXT",
-        help="plain text, subtitles, a timed transcript, or a store, whose training transcripts are read",
+        help="plain text, subtitles, a timed transcript, or a store (its training split)",
     )
     train.add_argument(
         "-o", "--output", type=Path, required=True, metavar="LM", help="the folder to write"

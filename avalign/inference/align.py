@@ -103,7 +103,7 @@ def read_script(text: str | Path, language: str = "en") -> Script:
     language = languages.language(language).code
     if isinstance(text, Path):
         refuse_marked_up(text)
-    elif text.lower().endswith(TEXT_SUFFIXES + TIMED_SUFFIXES) and os.path.isfile(text):
+    elif _names_a_transcript(text):
         raise UsageError(f"a str is the words themselves; for the file, pass Path({text!r})")
     if isinstance(text, Path) and text.suffix.lower() in TIMED_SUFFIXES:
         timed = Transcript.load(text)
@@ -116,6 +116,11 @@ def read_script(text: str | Path, language: str = "en") -> Script:
         name = text if isinstance(text, Path) else "the text"
         raise TextError(f"{name}: empty, with no words to align; `avalign transcribe` needs none")
     return script
+
+
+def _names_a_transcript(text: str) -> bool:
+    # Path.is_file would raise on a text that is too long for a name.
+    return text.lower().endswith(TEXT_SUFFIXES + TIMED_SUFFIXES) and os.path.isfile(text)  # noqa: PTH113
 
 
 @contextmanager

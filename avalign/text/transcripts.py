@@ -46,7 +46,9 @@ _MOST_ROLLING_LINES = 4
 def refuse_marked_up(path: Path) -> None:
     """Read as plain text, such a file's markup would pass for words."""
     if path.suffix.lower() in _MARKED_UP_SUFFIXES:
-        raise TextError(f"{path}: a {path.suffix} file cannot be read; save it as plain text (.txt)")
+        raise TextError(
+            f"{path}: a {path.suffix} file cannot be read; save it as plain text (.txt)"
+        )
 
 
 def parse_transcript(text: str) -> list[Passage]:

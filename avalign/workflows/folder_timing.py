@@ -34,7 +34,7 @@ class FolderJob:
     overwrite: bool = False
 
     def run(self, sources: Sequence[Source]) -> int:
-        """The exit status. Outdated outputs are listed and kept, since they may hold corrections."""
+        """The exit status. Outdated outputs are listed and kept: they may hold corrections."""
         if not self.with_text:
             sources = [replace(source, text=None) for source in sources]
         summary = Summary(self.out, _COLUMNS)

@@ -26,7 +26,7 @@ def sentences(text):
         "00:01.000 --> 00:02.000 align:start\nWe <00:01.500><c>sold</c> 42\n\nNOTE check\nthis\n\n"
         "00:02.000 --> 00:03.000\nbooks &amp; maps.\n",
         "WEBVTT\n\n00:01.000 --> 00:02.000\n \nWe<00:01.500><c> sold</c>\n\n"
-        "00:02.000 --> 00:02.010\nWe sold\n \n\n00:02.010 --> 00:03.000\nWe sold\n42<c> books</c>\n\n"
+        "00:02.000 --> 00:02.010\nWe sold\n \n\n00:02.010 --> 00:03.000\nWe sold\n42 books\n\n"
         "00:03.000 --> 00:03.010\n42 books\n \n\n00:03.010 --> 00:04.000\n42 books\n& maps.\n",
         "1\n0:01 --> 0:02\nWe\n\n2\n0:02 --> 0:03\nWe\nsold\n\n3\n0:03 --> 0:04\nWe\nsold\n42\n\n"
         "4\n0:04 --> 0:05\nsold\n42\nbooks & maps.\n",

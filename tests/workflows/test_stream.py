@@ -71,22 +71,39 @@ def test_a_hopeless_model_says_so_once_and_gives_up_pictures_but_no_sound():
     assert [remark[:14] for remark in race.remarks] == ["Falling behind"]
 
 
-@pytest.mark.parametrize("kind", [MediaError, MemoryError])
-def test_a_failure_loses_no_words(kind, tmp_path, monkeypatch, capsys):
+def test_a_source_that_fails_loses_no_words(tmp_path, monkeypatch, capsys):
     class Failing:
         backlog_s, damage = 0.0, None
 
         def pieces(self, video):
-            yield np.random.default_rng(0).uniform(-0.6, 0.6, 48_000).astype(np.float32)
-            raise kind("pipe: damaged")
+            yield np.random.default_rng(0).uniform(-0.6, 0.6, 16_000).astype(np.float32)
+            raise MediaError("pipe: damaged")
 
     detect_by_level(monkeypatch)
     live = avalign.LiveTranscriber(recogniser(tmp_path))
-    with pytest.raises(kind, match="damaged"):
+    with pytest.raises(MediaError, match="damaged"):
         stream(Failing(), live, JsonLines(), outputs=[tmp_path / "out.json"])
     saved = avalign.Transcript.load(tmp_path / "out.json")
     assert len(saved.words) == capsys.readouterr().out.count('"word"') > 0
     assert "Partial result: pipe: damaged." in saved.notes
+
+
+def test_a_model_that_fails_loses_no_final_words(tmp_path, monkeypatch):
+    detect_by_level(monkeypatch)
+    write_sound(tmp_path / "a.wav", np.zeros(1600, np.float32))
+    live = avalign.LiveTranscriber(recogniser(tmp_path))
+    hear = live.hear
+
+    def hear_one_word(samples):
+        if live.heard_s:
+            raise MemoryError
+        hear(samples)
+        return Update((Word("hello", 0.0, 0.02),))
+
+    monkeypatch.setattr(live, "hear", hear_one_word)
+    with pytest.raises(MemoryError):
+        stream(FileSource(tmp_path / "a.wav"), live, JsonLines(), outputs=[tmp_path / "out.json"])
+    assert avalign.Transcript.load(tmp_path / "out.json").text == "hello"
 
 
 def test_an_output_that_cannot_be_written_does_not_cost_the_others(tmp_path, monkeypatch):

@@ -54,7 +54,7 @@ def _one_file(options: argparse.Namespace, with_text: bool) -> int:
     from avalign.export.json_format import json_text
     from avalign.export.transcript import check_outputs
     from avalign.progress import console
-    from avalign.workflows.folder import source_for
+    from avalign.workflows.folder_sources import source_for
 
     source = source_for(options.media, options.transcript if with_text else None)
     text = source.require_text() if with_text else None
@@ -83,7 +83,7 @@ def _one_file(options: argparse.Namespace, with_text: bool) -> int:
 
 def _folder(options: argparse.Namespace, with_text: bool) -> int:
     from avalign.export.transcript import FORMATS
-    from avalign.workflows.folder import find_sources
+    from avalign.workflows.folder_sources import find_sources
 
     spellings = {name.lower(): name for name in FORMATS}
     asked = [name.lower().lstrip(".") for name in options.format or ["json"]]
@@ -100,10 +100,11 @@ def _folder(options: argparse.Namespace, with_text: bool) -> int:
     check_writable(out)
     settings = _settings(options, with_text)
 
-    from avalign.workflows.timing import FolderJob
+    from avalign.workflows.folder_timing import FolderJob
 
-    job = FolderJob(settings, out, tuple(spellings[name] for name in asked), with_text)
-    return job.run(find_sources(options.media, out, options.shard), overwrite=options.overwrite)
+    formats = tuple(spellings[name] for name in asked)
+    job = FolderJob(settings, out, formats, with_text, options.overwrite)
+    return job.run(find_sources(options.media, out, options.shard))
 
 
 def _settings(options: argparse.Namespace, with_text: bool) -> "FileSettings":

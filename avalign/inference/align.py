@@ -1,5 +1,6 @@
 """Timing the words of a given transcript."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,18 +11,19 @@ from avalign.alignment.agreement import check_agreement, check_length
 from avalign.alignment.emissions import Emissions
 from avalign.alignment.spoken import segment_over
 from avalign.alignment.timing import Timing, time_script
-from avalign.errors import AlignmentError, TextError
+from avalign.errors import AlignmentError, TextError, UsageError
 from avalign.export.transcript import TIMED_SUFFIXES, Transcript
 from avalign.files import read_text
 from avalign.inference.non_speech import without_non_speech
 from avalign.inference.recogniser import Recogniser
-from avalign.inference.recording import Recording, open_recording
+from avalign.inference.recording import Recording, damage_in, open_recording
+from avalign.inference.resolving import recogniser_for
 from avalign.inference.video_findings import add_video_findings
 from avalign.records import TimedText
 from avalign.text import languages
 from avalign.text.script import Passage, Script, Sentence, make_script
 from avalign.text.spelling import check_alphabet
-from avalign.text.transcripts import parse_transcript
+from avalign.text.transcripts import TEXT_SUFFIXES, parse_transcript, refuse_marked_up
 
 
 def align(
@@ -42,8 +44,6 @@ def align(
     `media` is a file, or an array with its `sample_rate`. `model` is a hub id, a folder, or what
     `avalign.load` returned. The other options are those of `avalign align`.
     """
-    from avalign.inference.loading import load
-
     script = read_script(text, language)
     recording = open_recording(
         media,
@@ -53,14 +53,13 @@ def align(
         video=video,
         face=face,
     )
-    if model is None or isinstance(model, str | Path):
-        model = load(model, language=language, device=device)
+    model = recogniser_for(model, language, device)
     return align_recording(recording, script, model, language=language)
 
 
 def align_recording(
     recording: Recording,
-    text: str | Path | Script,
+    script: Script,
     recogniser: Recogniser,
     *,
     language: str = "en",
@@ -68,7 +67,6 @@ def align_recording(
 ) -> Transcript:
     """As `align`, for a recording that is already open. The wrong transcript is refused."""
     language = languages.language(language).code
-    script = text if isinstance(text, Script) else read_script(text, language)
     with _naming(recording):
         check_alphabet(script, recogniser.vocabulary)
         check_length(script, recording.duration_s)
@@ -103,6 +101,10 @@ def timed_transcript(
 def read_script(text: str | Path, language: str = "en") -> Script:
     """The words of a `str`, or of a transcript file of any supported kind."""
     language = languages.language(language).code
+    if isinstance(text, Path):
+        refuse_marked_up(text)
+    elif _names_a_transcript(text):
+        raise UsageError(f"a str is the words themselves; for the file, pass Path({text!r})")
     if isinstance(text, Path) and text.suffix.lower() in TIMED_SUFFIXES:
         timed = Transcript.load(text)
         sentences = [Sentence(segment.words, segment.speaker) for segment in timed.segments]
@@ -116,12 +118,19 @@ def read_script(text: str | Path, language: str = "en") -> Script:
     return script
 
 
+def _names_a_transcript(text: str) -> bool:
+    # Path.is_file would raise on a text that is too long for a name.
+    return text.lower().endswith(TEXT_SUFFIXES + TIMED_SUFFIXES) and os.path.isfile(text)  # noqa: PTH113
+
+
 @contextmanager
 def _naming(recording: Recording) -> Iterator[None]:
+    """Damage is named first, since it is then the likelier cause."""
     try:
         yield
     except (AlignmentError, TextError) as error:
-        raise type(error)(f"{recording.path or 'the array'}: {error}") from None
+        faults = "; ".join([*damage_in(recording.notes), str(error)])
+        raise type(error)(f"{recording.path or 'the array'}: {faults}") from None
 
 
 def _transcript(

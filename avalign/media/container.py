@@ -15,13 +15,21 @@ from av.video.stream import VideoStream
 from avalign.errors import MediaError
 from avalign.timeline import Seconds
 
-VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".ts")
-AUDIO_SUFFIXES = (".wav", ".flac", ".mp3", ".ogg", ".opus", ".m4a", ".aac", ".aiff", ".sph")
+VIDEO_SUFFIXES = (
+    *(".mp4", ".m4v", ".mov", ".3gp", ".mkv", ".webm", ".avi", ".ogv"),
+    *(".mpg", ".mpeg", ".ts", ".mts", ".m2ts"),
+)
+AUDIO_SUFFIXES = (
+    *(".wav", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".m4a", ".m4b", ".mka"),
+    *(".aac", ".aiff", ".aif", ".sph"),
+)
 MEDIA_SUFFIXES = VIDEO_SUFFIXES + AUDIO_SUFFIXES
 
 MAX_DURATION_S = 24 * 3600
 MAX_SIDE_PIXELS = 8192
 
+# A writer that can't seek back leaves a size near 2 or 4 GB in a WAV or AVI header.
+_UNKNOWN_RIFF_BYTES = 0x7FFF0000
 # Playlists and concat scripts name other files and URLs, so their demuxers are left out.
 _SAFE_OPENING = {
     "format_whitelist": "mov,matroska,avi,mpeg,mpegts,mpegvideo,wav,w64,flac,mp3,ogg,aac,aiff,"
@@ -49,15 +57,19 @@ class MediaInfo:
     has_video: bool
 
 
+def files_below(folder: Path) -> list[Path]:
+    """In order, through links that do not lead in a circle, and without hidden ones."""
+    found: list[Path] = []
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        above = {(folder / step).resolve() for step in Path(parent).relative_to(folder).parents}
+        is_circle = Path(parent).resolve() in above
+        folders[:] = [name for name in folders if not (is_circle or name.startswith("."))]
+        found += [Path(parent, name) for name in names if not (is_circle or name.startswith("."))]
+    return sorted(found)
+
+
 def media_files(folder: Path) -> list[Path]:
-    """Every sound or video file below `folder`, in order, through links and without hidden ones."""
-    return sorted(
-        Path(parent, name)
-        for parent, _, names in os.walk(folder, followlinks=True)
-        if not any(part.startswith(".") for part in Path(parent).relative_to(folder).parts)
-        for name in names
-        if name.lower().endswith(MEDIA_SUFFIXES) and not name.startswith(".")
-    )
+    return [path for path in files_below(folder) if path.suffix.lower() in MEDIA_SUFFIXES]
 
 
 @contextmanager
@@ -119,6 +131,13 @@ def duration_s(container: InputContainer) -> Seconds | None:
     # FFmpeg writes a Matroska file's last timestamp as its duration, wherever the first one lies.
     is_an_end = container.format.name.startswith("matroska") and stated_s > origin_s
     return stated_s - origin_s if is_an_end else stated_s
+
+
+def is_cut_riff(path: Path) -> bool:
+    """FFmpeg shortens the duration of a truncated WAV or AVI to fit, so ask the header."""
+    with path.open("rb") as file:
+        magic, stated_bytes = file.read(4), int.from_bytes(file.read(4), "little")
+    return magic == b"RIFF" and 1.01 * path.stat().st_size < stated_bytes < _UNKNOWN_RIFF_BYTES
 
 
 def moving_picture(container: InputContainer) -> VideoStream | None:

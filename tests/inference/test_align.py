@@ -5,9 +5,10 @@ import pytest
 
 import avalign
 from avalign.alignment.scores import DOUBTFUL_BELOW
-from avalign.errors import AlignmentError, TextError
+from avalign.errors import AlignmentError, MediaError, TextError, UsageError
 from avalign.inference import voice_activity
 from avalign.media.audio import read_audio
+from avalign.media.encode import write_sound
 from avalign.records import Span
 from tests.alignment.planted import PlantedModel
 
@@ -54,6 +55,24 @@ def test_refusals(text, error, message, monkeypatch):
     monkeypatch.setattr(voice_activity, "speech_in", lambda _: [Span(0, 2)])
     with pytest.raises(error, match=message):
         align(text)
+
+
+def test_what_would_be_misread_in_silence_is_refused(tmp_path):
+    for name in ("talk.txt", "talk.rtf"):
+        (tmp_path / name).write_text(TEXT, encoding="utf-8")
+    with pytest.raises(UsageError, match="pass Path"):
+        align(str(tmp_path / "talk.txt"))
+    with pytest.raises(TextError, match="save it as plain text"):
+        align(tmp_path / "talk.rtf")
+    with pytest.raises(MediaError, match="int64"):
+        avalign.align([100, -100] * 16_000, TEXT, model=MODEL, sample_rate=16_000)
+
+
+def test_a_refusal_names_the_recordings_damage(tmp_path):
+    write_sound(path := tmp_path / "talk.wav", SOUND)
+    path.write_bytes(path.read_bytes()[:8000])
+    with pytest.raises(AlignmentError, match=r"talk.wav: the file is cut short.*0.2 s; more text"):
+        avalign.align(path, TEXT, model=MODEL)
 
 
 @pytest.mark.parametrize("someone_speaks", [True, False])

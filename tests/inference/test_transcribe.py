@@ -11,10 +11,11 @@ from avalign.alignment.emissions import Emissions
 from avalign.inference.hub_vocabulary import Letters
 from avalign.inference.recording import Recording
 from avalign.inference.transcribe import transcribe_recording
-from avalign.inference.voice_activity import find_speech
+from avalign.inference.voice_activity import LiveVoice, find_speech
 from avalign.inference.whisper import gather
 from avalign.media.audio import read_audio
 from avalign.records import Span
+from tests.alignment.planted import PlantedModel
 
 SAMPLE = Path(__file__).parents[2] / "samples" / "talk.mp4"
 
@@ -64,6 +65,24 @@ def test_silence_gives_no_words_and_says_so():
     assert "No speech was found." in transcript.notes
 
 
+def test_one_models_silence_is_not_noted_on_anothers_result(monkeypatch):
+    monkeypatch.setattr("avalign.inference.transcribe.speech_in", lambda _: [Span(0, 8)])
+    recording = Recording(None, 8.0, silence(8), False)
+    assert transcribe_recording(recording, PlantedModel("")).words == []
+    assert "No speech was found." not in transcribe_recording(recording, Planted(False)).notes
+
+
+@pytest.mark.parametrize(
+    ("text", "segments"), [("so we went on", ["so we", "went on"]), ("So we went on.", None)]
+)
+def test_text_without_punctuation_is_segmented_at_its_pauses(text, segments, monkeypatch):
+    monkeypatch.setattr("avalign.inference.transcribe.speech_in", lambda _: [Span(0, 8)])
+    model = PlantedModel(["so", "we", 1.5, "went", 0.3, "on"])
+    model.recognise = lambda recording: (text, model.emissions(recording))
+    transcript = avalign.transcribe(silence(8), sample_rate=16_000, model=model)
+    assert [segment.text for segment in transcript.segments] == (segments or [text])
+
+
 def test_speech_is_found_where_it_was_put_in_a_long_recording(speech):
     sound = np.concatenate([hum(25), speech[:], silence(20), *[speech] * 4, silence(3)])
     spans, length_s = find_speech(sound), len(speech) / 16_000
@@ -73,6 +92,14 @@ def test_speech_is_found_where_it_was_put_in_a_long_recording(speech):
         (45 + length_s, 45 + 5 * length_s), abs=0.4
     )
     assert all(a.end <= b.start for a, b in pairwise(spans))
+
+
+def test_a_very_quiet_voice_is_found_offline_and_live_but_a_quiet_hum_is_not(speech):
+    sound = np.concatenate([hum(3), speech[:48_000]]) * np.float32(0.001 / np.abs(speech).max())
+    (span,), live = find_speech(sound), LiveVoice()
+    live.hear(sound)
+    assert (span.start, span.end) == pytest.approx((3, 6), abs=0.4)
+    assert live.speaks(4, 5) and not live.speaks(1, 2)
 
 
 def test_instrumental_music_is_not_speech(real_data):

@@ -9,6 +9,8 @@ from rich.console import Console
 import avalign
 from avalign.errors import MediaError
 from avalign.inference.live import Update
+from avalign.media.encode import write_sound
+from avalign.media.sources import FileSource
 from avalign.media.video import Frame
 from avalign.records import Word
 from avalign.workflows.stream import stream, updates
@@ -84,6 +86,35 @@ def test_a_source_that_fails_loses_no_words(tmp_path, monkeypatch, capsys):
     saved = avalign.Transcript.load(tmp_path / "out.json")
     assert len(saved.words) == capsys.readouterr().out.count('"word"') > 0
     assert "Partial result: pipe: damaged." in saved.notes
+
+
+def test_a_model_that_fails_loses_no_final_words(tmp_path, monkeypatch):
+    detect_by_level(monkeypatch)
+    write_sound(tmp_path / "a.wav", np.zeros(1600, np.float32))
+    live = avalign.LiveTranscriber(recogniser(tmp_path))
+    hear = live.hear
+
+    def hear_one_word(samples):
+        if live.heard_s:
+            raise MemoryError
+        hear(samples)
+        return Update((Word("hello", 0.0, 0.02),))
+
+    monkeypatch.setattr(live, "hear", hear_one_word)
+    with pytest.raises(MemoryError):
+        stream(FileSource(tmp_path / "a.wav"), live, JsonLines(), outputs=[tmp_path / "out.json"])
+    assert avalign.Transcript.load(tmp_path / "out.json").text == "hello"
+
+
+def test_an_output_that_cannot_be_written_does_not_cost_the_others(tmp_path, monkeypatch):
+    detect_by_level(monkeypatch)
+    write_sound(tmp_path / "a.wav", np.zeros(1600, np.float32))
+    (tmp_path / "taken").touch()
+    live = avalign.LiveTranscriber(recogniser(tmp_path))
+    outputs = [tmp_path / "taken" / "out.srt", tmp_path / "out.json"]
+    with pytest.raises(OSError, match="taken"):
+        stream(FileSource(tmp_path / "a.wav"), live, JsonLines(), outputs=outputs)
+    assert avalign.Transcript.load(tmp_path / "out.json").duration == 0.1
 
 
 def test_captions_break_at_pauses_and_at_the_edge_and_leave_no_guess_behind():

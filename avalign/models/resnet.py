@@ -31,7 +31,11 @@ class ResNet18(nn.Module):
         """(batch, frames, width), with zeros where nothing was seen."""
         around = neighbours(inputs.times_s, inputs.seen, _TAPS)
         stacks = pick((inputs.crops - _MEAN) / _DEVIATION, around)[inputs.seen]
-        features = self.trunk(stacks.contiguous(memory_format=torch.channels_last))
+        count = len(stacks)
+        if stacks.is_cuda:
+            # cuDNN plans for each new number of frames, which takes longer than the work does.
+            stacks = torch.cat([stacks, stacks[: _rounded_up(count) - count]])
+        features = self.trunk(stacks.contiguous(memory_format=torch.channels_last))[:count]
         vectors = self.norm(self.project(features))
         padded = vectors.new_zeros(*inputs.seen.shape, vectors.shape[1])
         return padded.index_put((inputs.seen,), vectors)
@@ -42,3 +46,8 @@ class ResNet18(nn.Module):
         stem[:, _TAPS // 2] = weights["conv1.weight"].sum(1)
         trunk = {name: value for name, value in weights.items() if not name.startswith("fc.")}
         self.trunk.load_state_dict(trunk | {"conv1.weight": stem})
+
+
+def _rounded_up(count: int) -> int:
+    """To one of eight sizes in each doubling."""
+    return count + -count % 2 ** max(count.bit_length() - 4, 0)

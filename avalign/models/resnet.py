@@ -32,8 +32,9 @@ class ResNet18(nn.Module):
         around = neighbours(inputs.times_s, inputs.seen, _TAPS)
         stacks = pick((inputs.crops - _MEAN) / _DEVIATION, around)[inputs.seen]
         count = len(stacks)
-        if stacks.is_cuda:
+        if self.training:
             # cuDNN plans for each new number of frames, which takes longer than the work does.
+            # The repeats count only towards the batch statistics.
             stacks = torch.cat([stacks, stacks[: _rounded_up(count) - count]])
         features = self.trunk(stacks.contiguous(memory_format=torch.channels_last))[:count]
         vectors = self.norm(self.project(features))

@@ -1,7 +1,6 @@
 """What the losses are given: a network's inputs, and the truth about them."""
 
 from dataclasses import dataclass
-from typing import Self
 
 import torch
 from torch import Tensor
@@ -34,12 +33,6 @@ class Batch:
     """(batch, masks, 2) starts and ends."""
     band_masks: Tensor
     """(batch, masks, 2) starts and ends, as shares of the bands."""
-
-    def pin_memory(self) -> Self:
-        """The loader calls this. Unpinned, the crops take a tenth of a step to reach a GPU."""
-        inputs = self.inputs
-        inputs.sound, inputs.crops = inputs.sound.pin_memory(), inputs.crops.pin_memory()
-        return self
 
     def masked(self, log_mel: Tensor) -> Tensor:
         """SpecAugment: (batch, hops, bands) features, with zeros in this batch's masks."""

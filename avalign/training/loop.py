@@ -59,7 +59,6 @@ def fit(module: TrainingModule, keeper: Keeper, feed: Feed, plan: Plan, out: Pat
             batch_size=None,
             sampler=_FromCurrentStep(plan, trainer),
             num_workers=keeper.workers,
-            pin_memory=on_gpu,
             # Forked workers share the index and the noise; spawned ones would each copy them.
             multiprocessing_context="fork" if keeper.workers and sys.platform == "linux" else None,
         )

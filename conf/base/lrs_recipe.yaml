@@ -18,14 +18,14 @@ language_model:
 rehearsal: [trainer.epochs=2]
 
 costs:
-  # Speeds are seconds of speech trained on in a second, on one GPU.
+  # Speeds are seconds of speech trained on in a second, on one H100.
   assumed_speed: 500 # a round figure, for the systems whose speed is null because it was not measured
   systems:
-    lrs_paper_av: {million_parameters: 10, speed: null}
+    lrs_paper_av: {million_parameters: 10, speed: 1120}
     lrs_paper_audio: {million_parameters: 7, speed: null}
-    lrs_conformer_av: {million_parameters: 51, speed: null}
-    lrs_conformer_audio: {million_parameters: 31, speed: null}
-    lrs_wav2vec2_av: {million_parameters: 117, speed: null}
+    lrs_conformer_av: {million_parameters: 51, speed: 435}
+    lrs_conformer_audio: {million_parameters: 31, speed: 690}
+    lrs_wav2vec2_av: {million_parameters: 117, speed: 380}
     lrs_wav2vec2_audio: {million_parameters: 94, speed: null}
     lrs_whisper_av: {million_parameters: 292, speed: null}
     lrs_whisper_audio: {million_parameters: 245, speed: null}

@@ -50,3 +50,12 @@ def test_the_published_image_weights_fit(real_data):
 def test_a_folder_without_a_resnet_is_refused(tmp_path):
     with pytest.raises(ModelError, match="found no ResNet-18"):
         start_from_images(ResNet18(VIDEO, 8), str(tmp_path))
+
+
+def test_training_sees_round_numbers_of_frames_and_gives_each_frame_its_own_result():
+    front_end, inputs, counts = ResNet18(VIDEO, 8), collate([example(1.4)], VIDEO), []
+    front_end.trunk.register_forward_pre_hook(lambda _, given: counts.append(len(given[0])))
+    expected = front_end.eval()(inputs)
+    front_end.train().trunk.eval()
+    torch.testing.assert_close(front_end(inputs), expected)
+    assert counts == [35, 36]

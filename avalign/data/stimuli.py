@@ -21,6 +21,7 @@ class Stimuli:
         self.entries = [entry for entry in store.split(split) if normalise(entry.text)][:limit]
         if not self.entries:
             raise StoreError(f"{store.folder}: the transcripts of split {split} are empty")
+        store.check_word_times(self.entries)
         self.references = [normalise(entry.text) for entry in self.entries]
 
     @property
@@ -29,7 +30,7 @@ class Stimuli:
         return [entry for entry in self.entries if entry.samples]
 
     def sound(self, entry: Entry, sound: Sound) -> NDArray[np.float32]:
-        speech = self.store.example(entry).sound
+        speech = self.store.example(entry, lips=False).sound
         if not sound.is_noisy:
             return np.zeros_like(speech) if sound == SILENCE else speech
         source = self.noises.source(sound.noise, entry)

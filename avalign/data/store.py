@@ -1,7 +1,6 @@
 """Reading a prepared store: flat arrays, and an index with a line per clip."""
 
 import gc
-import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -29,6 +28,7 @@ TRAINING_SPLITS = ("pretrain", "train")
 FULL_SCALE = 32767
 
 _Count = Annotated[int, msgspec.Meta(ge=0)]
+_parse_word_times = msgspec.json.Decoder(list[tuple[str, float, float]]).decode
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ class Entry:
 
     @property
     def reference_words(self) -> list[ReferenceWord]:
-        return [ReferenceWord(*fields) for fields in json.loads(self.word_times)]
+        return [ReferenceWord(*fields) for fields in _parse_word_times(self.word_times)]
 
     @property
     def frame_rows(self) -> slice:
@@ -148,12 +148,12 @@ class Store:
     """Opening reads the index alone. An utterance's rows are read each time they are asked for."""
 
     @_collector_paused()
-    def __init__(self, folder: Path, *, allow_incomplete: bool = False) -> None:
+    def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.header = read_header(folder)
-        if not (self.header.complete or allow_incomplete):
+        if not self.header.complete:
             raise StoreError(f"{folder}: is only part prepared; run the same avalign prepare again")
-        lines = read_index(folder, complete=self.header.complete)
+        lines = read_index(folder, complete=True)
         self.entries = [entry for line in lines.values() for entry in line.entries]
         self._files = {
             name: RowFile(folder / f"{name}.bin", row_type)
@@ -171,6 +171,14 @@ class Store:
             present = ", ".join(sorted({entry.split for entry in self.entries})) or "none"
             raise StoreError(f"{self.folder}: has no split {' or '.join(names)}; it has {present}")
         return entries
+
+    def check_word_times(self, entries: Sequence[Entry]) -> None:
+        """Opening leaves them unread, so call this for the utterances that are to be scored."""
+        try:
+            for entry in entries:
+                _parse_word_times(entry.word_times)
+        except msgspec.DecodeError as error:
+            raise damaged(self.folder / INDEX_FILE) from error
 
     def rows(self, array: str, entry: Entry) -> NDArray:
         return self._files[array][entry.sample_rows if array == "sound" else entry.frame_rows]

@@ -15,6 +15,7 @@ from avalign.models.gated_whisper import GatedWhisper
 from avalign.models.network import Network
 from avalign.models.settings import NetworkSettings, PretrainedAudio
 from avalign.models.streaming import StreamingNetwork
+from avalign.text.normaliser import NORMALISER
 from avalign.text.tokenizers import Tokenizer
 from avalign.timeline import Seconds
 from avalign.versioned import read_versioned, write_versioned
@@ -35,6 +36,7 @@ class ModelCard:
     tokenizer: Tokenizer
     crop: CropSettings
     normaliser: str
+    """The one that its labels passed through."""
     ctc_trained: bool
     """False if the decoder alone shaped the encoder: CTC then times words, but has no vote."""
     longest_s: Seconds
@@ -58,10 +60,17 @@ def load_model(folder: Path) -> tuple[ModelCard, Network]:
     if not (folder / CARD_FILE).is_file():
         raise ModelError(f"{folder}: has no {CARD_FILE}; give the folder that avalign train wrote")
     card = read_versioned(folder / CARD_FILE, ModelCard, MODEL_FORMAT, ModelError)
+    if card.normaliser != NORMALISER:
+        raise ModelError(
+            f"{folder}: learnt from text in the spelling '{card.normaliser}', and this release "
+            f"writes '{NORMALISER}'; upgrade avalign"
+        )
     try:
+        # A tokenizer builds its tables only when it is first used.
+        card.tokenizer.encode(card.tokenizer.pieces[-1])
         network = _unloaded(folder, card)
     except Exception as error:  # Each layer has its own complaint about an impossible size.
-        raise ModelError(f"{folder}: its network cannot be built: {error}") from error
+        raise ModelError(f"{folder}: its network or tokenizer cannot be built: {error}") from error
     try:
         network.load_state_dict(safetensors.torch.load_file(folder / WEIGHTS_FILE))
     except (SafetensorError, RuntimeError, FileNotFoundError) as error:

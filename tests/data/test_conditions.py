@@ -8,7 +8,7 @@ from avalign.data.conditions import SILENCE, Sound
 from avalign.data.noise_bank import NoiseBank
 from avalign.data.stimuli import Stimuli
 from avalign.data.store import Store
-from avalign.errors import CorpusError, UsageError
+from avalign.errors import CorpusError, StoreError, UsageError
 
 NOISES = ["babble", "hum", "white", "corpus_babble", "talker"]
 
@@ -160,3 +160,11 @@ def test_a_clip_with_next_to_no_video_stays_so(stimuli, video, frames):
 def test_an_unknown_video_is_answered_with_the_known_ones(stimuli):
     with pytest.raises(UsageError, match=r"video=shifted .*frozen.*30fps.*early120ms"):
         stimuli.lips(stimuli.entries[0], "shifted")
+
+
+@pytest.mark.parametrize("word_times", ["{", "7", '[["a", 1]]', '[["a", "b", null]]'])
+def test_damaged_word_times_are_named_before_any_scoring(synthetic_store, word_times):
+    store = Store(synthetic_store)
+    store.entries = [replace(entry, word_times=word_times) for entry in store.entries]
+    with pytest.raises(StoreError, match=r"index\.jsonl: missing or damaged"):
+        Stimuli(store, "test", NoiseBank(None, [], store), None)

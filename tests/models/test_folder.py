@@ -45,3 +45,15 @@ def test_a_file_that_was_cut_short_is_named(run, name):
     (run / name).write_bytes((run / name).read_bytes()[:200])
     with pytest.raises(ModelError, match=f"{name}.*damaged"):
         load_model(run)
+
+
+def test_a_model_of_another_normaliser_is_refused(run):
+    edit_card(run, lambda card: card.update(normaliser="english-2"))
+    with pytest.raises(ModelError, match=r"'english-2'.*upgrade avalign"):
+        load_model(run)
+
+
+def test_a_damaged_tokenizer_is_found_on_loading(run):
+    edit_card(run, lambda card: card["tokenizer"]["pieces"].__setitem__(-1, "?"))
+    with pytest.raises(ModelError, match="cannot be built"):
+        load_model(run)

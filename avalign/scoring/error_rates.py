@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import fmean
+from functools import lru_cache
 
 import jiwer
 
@@ -17,20 +17,23 @@ class ErrorRates:
     cer: float
 
 
-def error_rates(
-    references: Sequence[str], hypotheses: Sequence[str], *, per_utterance: bool = False
-) -> ErrorRates:
-    """All errors over all reference words, or with `per_utterance` the mean of the rates."""
-    references = [normalise(text) for text in references]
-    hypotheses = [normalise(text) for text in hypotheses]
-    if per_utterance:
-        wer = fmean(map(jiwer.wer, references, hypotheses))
-        cer = fmean(map(jiwer.cer, references, hypotheses))
-    else:
-        wer, cer = jiwer.wer(references, hypotheses), jiwer.cer(references, hypotheses)
-    return ErrorRates(100 * wer, 100 * cer)
+def error_rates(references: Sequence[str], hypotheses: Sequence[str]) -> ErrorRates:
+    """All errors over all reference words."""
+    texts = [list(map(normalise, each)) for each in (references, hypotheses)]
+    return ErrorRates(100 * jiwer.wer(*texts), 100 * jiwer.cer(*texts))
 
 
 def word_errors(reference: str, hypothesis: str) -> int:
-    edits = jiwer.process_words(normalise(reference), normalise(hypothesis))
-    return edits.substitutions + edits.deletions + edits.insertions
+    return _edits(jiwer.process_words(normalise(reference), normalise(hypothesis)))
+
+
+@lru_cache(maxsize=1 << 16)
+def error_counts(reference: str, hypothesis: str) -> tuple[int, int, int, int]:
+    """Of normalised texts: word errors, words, character errors and characters."""
+    words = _edits(jiwer.process_words(reference, hypothesis))
+    characters = _edits(jiwer.process_characters(reference, hypothesis))
+    return words, len(reference.split()), characters, len(reference)
+
+
+def _edits(found: jiwer.WordOutput | jiwer.CharacterOutput) -> int:
+    return found.substitutions + found.deletions + found.insertions

@@ -3,15 +3,15 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from statistics import fmean
 from typing import Literal
 
-import jiwer
 import numpy as np
 
 from avalign.data.conditions import SILENCE, Condition, Sound
 from avalign.data.video_conditions import ABSENT, INTACT
+from avalign.scoring.error_rates import error_counts
 from avalign.scoring.statistics import Tally
 
 Kind = Literal["audio only", "audio-visual", "lips only", "another toolkit"]
@@ -46,7 +46,8 @@ class Cell:
     def of(cls, references: Sequence[str], outcomes: Sequence[Outcome], pool: bool) -> "Cell":
         """One draw. Without `pool`, rates are the means of the utterances' rates."""
         texts = [outcome.hypothesis for outcome in outcomes]
-        counts = np.array([_counts(*pair) for pair in zip(references, texts, strict=True)], float)
+        pairs = zip(references, texts, strict=True)
+        counts = np.array([error_counts(*pair) for pair in pairs], float)
         tallies = [Tally(counts[:, 0], counts[:, 1]), Tally(counts[:, 2], counts[:, 3])]
         wer, cer = tallies if pool else map(Tally.per_utterance, tallies)
         errors_ms = [error for outcome in outcomes for error in outcome.boundary_errors_ms]
@@ -156,19 +157,6 @@ def focus_of(conditions: Sequence[Condition]) -> Sound:
         key=lambda sound: (-videos[sound], abs(float(sound.snr_db) - _FOCUS_SNR_DB)),
         default=conditions[0].sound,
     )
-
-
-@lru_cache(maxsize=1 << 16)
-def _counts(reference: str, hypothesis: str) -> tuple[int, int, int, int]:
-    """Word errors, words, character errors and characters."""
-    word_errors, character_errors = (
-        found.substitutions + found.deletions + found.insertions
-        for found in (
-            jiwer.process_words(reference, hypothesis),
-            jiwer.process_characters(reference, hypothesis),
-        )
-    )
-    return word_errors, len(reference.split()), character_errors, len(reference)
 
 
 def _means(records: Sequence[dict[str, float]]) -> dict[str, float]:

@@ -12,11 +12,6 @@ def test_errors_are_pooled_over_the_corpus():
     assert (rates.wer, rates.cer) == pytest.approx((100 * 2 / 5, 100 * 3 / 8))
 
 
-def test_the_papers_mean_over_utterances_is_an_option():
-    rates = error_rates(REFERENCES, HYPOTHESES, per_utterance=True)
-    assert (rates.wer, rates.cer) == pytest.approx((100, 150))
-
-
 def test_an_empty_hypothesis_is_all_deletions():
     assert error_rates(["a b", "c d"], ["", "c d"]).wer == 50
 

@@ -1,8 +1,8 @@
+import jiwer
 import numpy as np
 import pytest
 from scipy import stats
 
-from avalign.scoring.error_rates import error_rates
 from avalign.scoring.speech_sounds import missed_sounds
 from avalign.scoring.statistics import (
     Tally,
@@ -109,8 +109,9 @@ def test_a_cells_rates_are_jiwers(pool):
     references = ["bin blue at f two now", "lay red", "set white by a one again please"]
     texts = ["bin blew at two now now", "", "set white by a one again please"]
     cell = Cell.of(references, [Outcome(text) for text in texts], pool)
-    expected = error_rates(references, texts, per_utterance=not pool)
-    assert (cell.wer.rate, cell.cer.rate) == pytest.approx((expected.wer, expected.cer))
+    for tally, rate in ((cell.wer, jiwer.wer), (cell.cer, jiwer.cer)):
+        expected = rate(references, texts) if pool else np.mean(list(map(rate, references, texts)))
+        assert tally.rate == pytest.approx(100 * expected)
 
 
 def test_missed_sounds_fall_in_their_own_groups():

@@ -56,7 +56,8 @@ def read_av_hubert(root: Path, seed: int) -> Listing:
 def _auto_avsr_rows(root: Path, path: Path) -> Iterator[_Row]:
     named = (_LIST_NAMES.get(word) for word in re.split(r"[\W_]", path.stem))
     split = next(filter(None, named), "train")
-    for fields in _table(path, _lines(path), ",", "DATASET,VIDEO,FRAMES,TOKENS"):
+    columns = "DATASET, VIDEO, FRAMES and TOKENS between commas"
+    for fields in _table(path, _lines(path), ",", columns):
         dataset, video = fields[0], PurePosixPath(fields[1].replace("\\", "/"))
         # The top folder, such as lrs3_video_seg16s, tells only how the clips were cut.
         name = re.sub(r"^[^/]*_video_[^/]*/", "", str(video.with_suffix("")))

@@ -96,6 +96,14 @@ def test_lists_that_do_not_fit_are_refused(name, text, complaint, tmp_path):
         read_av_hubert(folder, 0)
 
 
+def test_a_list_with_semicolons_is_told_to_have_commas(tmp_path):
+    write_auto_avsr(tmp_path, {"train": TRAIN})
+    [path] = tmp_path.glob("labels/*")
+    path.write_text(path.read_text().replace(",", ";"))
+    with pytest.raises(CorpusError, match="between commas, found 'lrs3;"):
+        read_auto_avsr(tmp_path, "*", 0)
+
+
 @pytest.mark.parametrize("ending", ["\r", "\r\n", "\n,,,\n"])
 def test_a_list_that_a_spreadsheet_saved_reads_the_same(ending, tmp_path):
     write_auto_avsr(tmp_path, {"train": TRAIN})

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from avalign.data.noise import Babble, Noise, RecordedNoise, noise_fingerprint
-from avalign.data.noise_types import TALKER, find_noises, training_entries
+from avalign.data.noise_types import TALKER, choose_noises, has_training_speech, training_entries
 from avalign.data.store import Entry, Store
 from avalign.errors import CorpusError
 
@@ -18,10 +18,11 @@ _DRAWS_BEFORE_GIVING_UP = 1000
 class NoiseBank:
     def __init__(self, root: Path | None, names: Sequence[str] | None, store: Store) -> None:
         """With no `names`, every type that can be had. A folder's type outranks a made one."""
-        found = find_noises(root, "test", names, store)
-        self.names = list(found)
+        chosen = choose_noises(root, "test", names)
+        recorded_only = names is None and not has_training_speech(store)
+        self.names = [name for name, make in chosen.items() if make or not recorded_only]
         self._store = store
-        self._recorded = {name: noise for name, noise in found.items() if noise}
+        self._recorded = {name: make() for name, make in chosen.items() if make}
         self._speech = training_entries(store) if len(self._recorded) < len(self.names) else []
         self._speakers = {entry.speaker for entry in self._speech}
         self.fingerprints = {name: self._fingerprint(name) for name in self.names}

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from avalign.data import noise_folder
 from avalign.data.batching import batches_by_duration
 from avalign.data.noise import Babble, RecordedNoise, mix
 from avalign.data.noise_types import load_noises
@@ -61,3 +62,15 @@ def test_a_weight_needs_a_noise_of_its_name(synthetic_store, noise_root):
     assert list(load_noises(noise_root, "train", ["hum"], store, ["babble", "white"])) == ["hum"]
     with pytest.raises(CorpusError, match=r"no noise 'humm'.* are babble, hum, white"):
         load_noises(noise_root, "train", None, store, ["humm"])
+
+
+def test_musans_speech_is_read_once_and_its_test_files_stay_apart(tmp_path, monkeypatch):
+    (tmp_path / "speech").mkdir()
+    for number in range(12):
+        (tmp_path / f"speech/{number:02}.wav").touch()
+    read = []
+    monkeypatch.setattr(noise_folder, "read_audio", lambda p: read.append(int(p.stem)) or tone(99))
+    assert list(load_noises(tmp_path, "train", None, None)) == ["speech", "babble"]
+    assert read == [0, *range(2, 11)]
+    load_noises(tmp_path, "test", ["babble"], None)
+    assert read[10:] == [1, 11]

@@ -2,7 +2,10 @@
 
 import multiprocessing
 import os
+import signal
 import threading
+
+_GRACE_S = 30
 
 
 def exit_with_parent() -> None:
@@ -14,3 +17,20 @@ def exit_with_parent() -> None:
             os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
+
+
+def stop_when_input_ends() -> None:
+    """For a subprocess whose parent holds its input open. SIGTERM lets it save its work first."""
+
+    def watch() -> None:
+        os.read(0, 1)
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def outlast_sigterm(_worker: int) -> None:
+    """For a loader's workers: Slurm signals them too, and their parent has yet to save its work."""
+    ending = threading.Timer(_GRACE_S, os._exit, [0])
+    ending.daemon = True
+    signal.signal(signal.SIGTERM, lambda *_: ending.is_alive() or ending.start())

@@ -9,6 +9,7 @@ from torch.utils.data import DataLoader
 
 from avalign.files import replacing
 from avalign.models.folder import ModelCard, save_model
+from avalign.orphans import outlast_sigterm
 from avalign.progress import progress_bars
 from avalign.timeline import Seconds
 from avalign.training.averaging import Snapshots
@@ -122,7 +123,13 @@ class Keeper(Callback):
         # Each process has its own batch statistics, and the first one's are those that are saved.
         take_first_ranks(network.buffers())
         own = range(trainer.global_rank, len(self._validation), trainer.world_size)
-        batches = DataLoader(self._validation, None, sampler=own, num_workers=self.workers)
+        batches = DataLoader(
+            self._validation,
+            None,
+            sampler=own,
+            num_workers=self.workers,
+            worker_init_fn=outlast_sigterm,
+        )
         with trainer.precision_plugin.val_step_context():
             heard = [
                 row for batch in batches for row in recognise(network, self._card, batch, device)

@@ -1,6 +1,7 @@
 """The processes of a run on several devices: starting them, and what they tell each other."""
 
 import os
+import pickle
 import signal
 import sys
 import tempfile
@@ -12,6 +13,7 @@ from typing import Any, TypeVar
 import torch
 from lightning.pytorch.plugins.environments import SLURMEnvironment
 from torch import Tensor, distributed, multiprocessing
+from torch.multiprocessing.spawn import ProcessException
 
 from avalign.errors import AvalignError, UsageError
 from avalign.orphans import exit_with_parent
@@ -40,7 +42,7 @@ def node_rank(settings: TrainerSettings) -> int:
 def on_each_device(job: Callable[[], Result], settings: TrainerSettings) -> Result:
     """Run `job` in a process for each of this node's devices, and return the first one's result."""
     if settings.devices * settings.nodes == 1:
-        return job()
+        return _minding_memory(job)
     with tempfile.TemporaryDirectory() as scratch:
         arguments = job, settings, _meeting(settings), Path(scratch)
         ranks = multiprocessing.start_processes(_run_rank, arguments, settings.devices, join=False)
@@ -49,9 +51,13 @@ def on_each_device(job: Callable[[], Result], settings: TrainerSettings) -> Resu
         try:
             while not ranks.join(grace_period=_GRACE_S):
                 pass
-        except multiprocessing.ProcessExitedException as error:
-            reason = next((path.read_text() for path in Path(scratch).glob("error*")), None)
-            raise AvalignError(reason or f"{error}; run the same command to resume") from None
+        except ProcessException as error:
+            # When one rank fails, the others only complain that it has gone.
+            for path in Path(scratch).glob("error*"):
+                raise pickle.loads(path.read_bytes()) from None
+            if isinstance(error, multiprocessing.ProcessRaisedException):
+                raise
+            raise AvalignError(f"{error}; run the same command to resume") from None
         finally:
             signal.signal(signal.SIGTERM, usual)
         return torch.load(Path(scratch, "result"), weights_only=False)
@@ -73,6 +79,16 @@ def take_first_ranks(tensors: Iterable[Tensor]) -> None:
         tensor.detach().copy_(shared)
 
 
+def _minding_memory(job: Callable[[], Result]) -> Result:
+    try:
+        return job()
+    except torch.OutOfMemoryError:
+        raise AvalignError(
+            "the GPU ran out of memory; run the command again with a higher trainer.accumulate, "
+            "or with trainer.recompute=true, and it resumes"
+        ) from None
+
+
 def _meeting(settings: TrainerSettings) -> dict[str, str]:
     """The variables that tell this node its place, and where to find the others."""
     if settings.nodes == 1:
@@ -82,6 +98,8 @@ def _meeting(settings: TrainerSettings) -> dict[str, str]:
     if all(name in os.environ for name in ("NODE_RANK", "MASTER_ADDR", "MASTER_PORT")):
         return {"NODE_RANK": os.environ["NODE_RANK"]}
     if os.environ.get("SLURM_NTASKS") == os.environ.get("SLURM_NNODES") == str(settings.nodes):
+        # srun sets this only for --ntasks-per-node, and Lightning fails without it.
+        os.environ.setdefault("SLURM_NTASKS_PER_NODE", "1")
         slurm = SLURMEnvironment(auto_requeue=False)
         place = {"NODE_RANK": slurm.node_rank(), "MASTER_PORT": slurm.main_port}
         return {"MASTER_ADDR": slurm.main_address} | {k: str(v) for k, v in place.items()}
@@ -99,6 +117,8 @@ def _run_rank(
     scratch: Path,
 ) -> None:
     exit_with_parent()
+    # A spawned process spawns its own too, and each loader would then copy the index and the noise.
+    multiprocessing.set_start_method(None, force=True)
     # With LOCAL_RANK set, Lightning starts no processes of its own.
     os.environ.update(meeting, LOCAL_RANK=str(local_rank))
     torch.set_num_threads(max(torch.get_num_threads() // settings.devices, 1))
@@ -112,9 +132,9 @@ def _run_rank(
         rank=int(meeting["NODE_RANK"]) * settings.devices + local_rank,
     )
     try:
-        result = job()
+        result = _minding_memory(job)
     except (AvalignError, OSError) as error:
-        (scratch / f"error{local_rank}").write_text(str(error))
+        (scratch / f"error{local_rank}").write_bytes(pickle.dumps(error))
         sys.exit(1)
     if local_rank == 0:
         torch.save(result, scratch / "result")

@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from avalign.models.settings import NetworkSettings
+from avalign.models.settings import NetworkSettings, PretrainedAudio
 from avalign.text.tokenizers import TokenizerSettings
 from avalign.timeline import Decibels
 
@@ -28,13 +28,14 @@ class TrainingNoise:
 
 @dataclass(frozen=True)
 class AugmentSettings:
-    speed: Share
+    speed: Annotated[float, Field(ge=0, lt=1)]
     trim_to_s: NonNegativeFloat | None
     time_masks_per_s: NonNegativeFloat
     time_mask_s: NonNegativeFloat
     band_masks: NonNegativeInt
     band_mask_share: Share
-    crop_shift: Share
+    crop_shift: Annotated[float, Field(ge=0, le=0.4)]
+    """From each side, so that more could leave nothing of a crop."""
     flip: Share
     frame_mask_s: NonNegativeFloat
     video_shift_s: NonNegativeFloat
@@ -107,3 +108,8 @@ class TrainSettings:
     loss: LossSettings
     trainer: TrainerSettings
     start_from: StartSettings = StartSettings()
+
+    @property
+    def tunes_whisper(self) -> bool:
+        audio = self.model.audio
+        return isinstance(audio, PretrainedAudio) and audio.family == "whisper"

@@ -17,20 +17,23 @@ from avalign.data.noise import Noise
 from avalign.data.store import Entry, Store
 from avalign.decoding.beam_search import beam_search
 from avalign.decoding.greedy import greedy_search
+from avalign.errors import StoreError
 from avalign.models.attention_scorer import AttentionScorer
 from avalign.models.folder import ModelCard
-from avalign.models.gated_whisper import GatedWhisper
+from avalign.models.gated_whisper import WINDOW_S, GatedWhisper
 from avalign.models.network import Encoding, Network
 from avalign.models.settings import VideoSettings
 from avalign.models.streams import Inputs
 from avalign.models.whisper_scorer import whisper_texts
 from avalign.scoring.attention import collapse
 from avalign.scoring.error_rates import error_rates
-from avalign.timeline import SAMPLE_RATE
+from avalign.timeline import SAMPLE_RATE, to_samples
 from avalign.training.settings import TrainSettings
 
 # A training batch may be sized for many devices together.
 _MOST_BATCH_S = 100
+# Whisper pads each clip to its whole window, so a batch must not hold a great many short ones.
+_LEAST_WHISPER_S = 2.5
 
 
 @dataclass
@@ -50,7 +53,10 @@ class ValidationSet(Dataset[ValidationBatch]):
         settings: TrainSettings,
     ) -> None:
         self._store, self._noises, self._video = store, noises, video
-        durations_s = [entry.samples / SAMPLE_RATE for entry in entries]
+        least_s = 0.0
+        if settings.tunes_whisper:
+            entries, least_s = _within_whispers_window(store, entries), _LEAST_WHISPER_S
+        durations_s = [max(entry.samples / SAMPLE_RATE, least_s) for entry in entries]
         groups = batches_by_duration(durations_s, min(settings.trainer.batch_s, _MOST_BATCH_S))
         is_noisy = noises and settings.model.audio and settings.noise.clean_share < 1
         levels = [None, *(settings.trainer.validation_snr_db if is_noisy else [])]
@@ -76,6 +82,15 @@ class ValidationSet(Dataset[ValidationBatch]):
     def _heard(self, entry: Entry, noise: AddedNoise | None) -> Example:
         example = self._store.example(entry, lips=bool(self._video))
         return Example(noise.over(example.sound, entry), example.lips) if noise else example
+
+
+def _within_whispers_window(store: Store, entries: Sequence[Entry]) -> list[Entry]:
+    if kept := [entry for entry in entries if entry.samples <= to_samples(WINDOW_S)]:
+        return kept
+    raise StoreError(
+        f"{store.folder}: every val clip is over the {WINDOW_S:g} s that Whisper hears; "
+        "cut them up with avalign chunk"
+    )
 
 
 @dataclass(frozen=True)

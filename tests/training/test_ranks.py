@@ -1,3 +1,4 @@
+import errno
 import multiprocessing
 import os
 import signal
@@ -10,7 +11,7 @@ import psutil
 import pytest
 import torch
 
-from avalign.errors import UsageError
+from avalign.errors import AvalignError, UsageError
 from avalign.training import keeper
 from avalign.training.module import TrainingModule
 from avalign.training.ranks import node_rank, on_each_device
@@ -83,10 +84,32 @@ def test_a_node_learns_its_place_from_slurm(monkeypatch):
     monkeypatch.delenv("NODE_RANK", raising=False)
     with pytest.raises(UsageError, match="once on each node"):
         node_rank(trainer)
-    for name, value in {"NTASKS": 2, "NNODES": 2, "NTASKS_PER_NODE": 1, "NODEID": 1}.items():
+    for name, value in {"NTASKS": 2, "NNODES": 2, "NODEID": 1}.items():
         monkeypatch.setenv(f"SLURM_{name}", str(value))
     with patch.dict("os.environ"):
         assert node_rank(trainer) == 1
+
+
+def fail_together():
+    torch.distributed.barrier()
+    if torch.distributed.get_rank() == 0:
+        raise OSError(errno.ENOSPC, multiprocessing.get_start_method())
+    raise RuntimeError("connection closed by peer")
+
+
+def test_a_ranks_own_error_comes_back_and_its_loaders_start_as_ours_do():
+    trainer = settings_for("trainer.devices=2", "trainer.device=cpu").trainer
+    with pytest.raises(OSError) as caught:
+        on_each_device(fail_together, trainer)
+    assert caught.value.args == (errno.ENOSPC, multiprocessing.get_start_method())
+
+
+def test_a_full_gpu_is_answered_with_the_remedy():
+    def fill():
+        raise torch.OutOfMemoryError
+
+    with pytest.raises(AvalignError, match=r"trainer\.accumulate"):
+        on_each_device(fill, settings_for().trainer)
 
 
 def work_for_ever(folder):

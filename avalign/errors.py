@@ -35,6 +35,10 @@ class ModelError(AvalignError):
     """A model that cannot be fetched, loaded or run on this input."""
 
 
+class Stopped(AvalignError):
+    """A job that was told to stop, and can be resumed. The rest of its sweep is not begun."""
+
+
 def is_full_disk(error: BaseException | None) -> bool:
     return getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 

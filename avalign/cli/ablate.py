@@ -1,8 +1,5 @@
 """`avalign ablate`"""
 
-import os
-import re
-
 from avalign.cli.configs import Config
 from avalign.cli.evaluate import SHARED_KEYS
 from avalign.cli.experiment_command import experiment_main
@@ -27,16 +24,7 @@ every video condition at clean, 0 and -5 dB in one noise. Lists you give are cro
 def main(argv: list[str]) -> int:
     if any(argument.startswith("model=") for argument in argv):
         raise UsageError("give models=[RUN,RUN], in the plural")
-    return experiment_main("ablate", USAGE, list(map(_with_quoted_paths, argv)), _ablate)
-
-
-def _with_quoted_paths(argument: str) -> str:
-    """Hydra's grammar refuses most characters of a path in a list, and shells leave its `~`."""
-    listed = re.fullmatch(r"(models|hypotheses)=\[([^\[\]'\"]+)\]", argument)
-    if not listed:
-        return argument
-    paths = (os.path.expanduser(path.strip()) for path in listed[2].split(","))  # noqa: PTH111
-    return f"{listed[1]}=[" + ",".join(f"'{path}'" for path in paths if path) + "]"
+    return experiment_main("ablate", USAGE, argv, _ablate)
 
 
 def _ablate(config: Config) -> int:

@@ -18,6 +18,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from pydantic import TypeAdapter, ValidationError
 
+from avalign.cli.arguments import flags_first, quoted_path, with_quoted_paths
 from avalign.cli.configs import CONFIG_FOLDER, Config
 from avalign.cli.submitted import (
     check_submission,
@@ -25,18 +26,10 @@ from avalign.cli.submitted import (
     run_submitted,
     submission_errors,
 )
-from avalign.errors import AvalignError, UsageError
+from avalign.errors import AvalignError, Stopped, UsageError
 
 Settings = TypeVar("Settings")
 
-_PATH_KEYS = {
-    *("corpus.root", "noise.root", "features.root", "store", "out", "targets", "scored_model"),
-    *("text", "pretrained", "decode.lm", "start_from.run"),
-}
-_FLAGS_WITH_VALUES = {
-    *("--config-dir", "-cd", "--config-name", "-cn", "--config-path", "-cp"),
-    *("--cfg", "-c", "--package", "-p", "--info", "-i"),
-}
 _MOST_TIME_OUTS = 100
 _BEST_STATUS_FIRST = (0, 3, 1, 2)
 
@@ -55,7 +48,7 @@ def run_with_overrides(
     statuses = [0]
     failures: list[Exception] = []
     is_sweep = "-m" in argv or "--multirun" in argv
-    arguments = [_quoted(argument, is_sweep) for argument in argv]
+    arguments = [with_quoted_paths(argument, is_sweep) for argument in argv]
     # Made only for submitted jobs, which need a folder that other machines can see.
     sweep_folder = Path("sweeps", f"{time.strftime('%Y-%m-%d_%H-%M-%S')}_{os.getpid()}").absolute()
     if check_submission(argv, is_sweep):
@@ -72,6 +65,8 @@ def run_with_overrides(
         if this.mode == RunMode.MULTIRUN and "submitit" in this.launcher._target_:
             own = _plain_arguments(_own_output_folder(plain(config), arguments))
             return run_submitted([command, *own, *held_back], sweep_folder, this.job.num)
+        if failures and isinstance(failures[-1], Stopped):
+            return
         # Held back, since Hydra would announce the error in its own words.
         try:
             settings = plain(config)
@@ -82,7 +77,7 @@ def run_with_overrides(
     # Hydra reads its arguments from sys.argv, and exits on an error unless told to raise it.
     with (
         tempfile.TemporaryDirectory() as scratch,
-        patch.object(sys, "argv", [f"avalign {command}", *_flags_first(arguments)]),
+        patch.object(sys, "argv", [f"avalign {command}", *flags_first(arguments)]),
         patch.dict(os.environ, HYDRA_FULL_ERROR="1"),
         submission_errors(),
     ):
@@ -93,8 +88,10 @@ def run_with_overrides(
         )
         try:
             run_job()
+            for earlier in failures[:-1]:
+                print(f"avalign {command}: error: {earlier}", file=sys.stderr)
             if failures:
-                raise failures[0]
+                raise failures[-1]
         except (HydraException, OmegaConfBaseException) as error:
             raise _usage_error(error, command) from error
         finally:
@@ -117,33 +114,12 @@ def checked(config: Config, settings_type: type[Settings]) -> Settings:
         raise UsageError(f"{key}={fault['input']}: {fault['msg']}") from error
 
 
-def _quoted(argument: str, is_sweep: bool) -> str:
-    """Hydra's grammar refuses most characters that a path may hold, unless it is in quotes."""
-    key, _, value = argument.partition("=")
-    if key not in _PATH_KEYS or value in ("", "null") or value[0] in "'\"":
-        return argument
-    # Shells leave a `~` alone after `corpus.root=`.
-    paths = map(os.path.expanduser, value.split(",") if is_sweep else [value])
-    return f"{key}=" + ",".join(map(_in_quotes, paths))
-
-
-def _flags_first(arguments: list[str]) -> list[str]:
-    """Hydra's parser wants the overrides in one unbroken run."""
-    after_flag = [False, *(argument in _FLAGS_WITH_VALUES for argument in arguments)]
-    pairs = zip(arguments, after_flag, strict=False)
-    return [a for a, _ in sorted(pairs, key=lambda pair: not (pair[0][:1] == "-" or pair[1]))]
-
-
-def _in_quotes(path: str) -> str:
-    return "'" + path.replace("'", "\\'") + "'"
-
-
 def _plain_arguments(paths: Config) -> list[str]:
     """The command line that would run this job of a sweep alone."""
     this = HydraConfig.get()
     folders = [s.path for s in this.runtime.config_sources if s.provider == "command-line"]
     flags = [f"--config-dir={folder}" for folder in folders]
-    return [*flags, *this.overrides.task, *(f"{k}={_in_quotes(v)}" for k, v in paths.items())]
+    return [*flags, *this.overrides.task, *(f"{k}={quoted_path(v)}" for k, v in paths.items())]
 
 
 def _own_output_folder(config: Config, arguments: list[str]) -> Config:

@@ -3,6 +3,7 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
+from avalign.cli.arguments import with_quoted_paths
 from avalign.cli.configs import Config
 from avalign.cli.experiment_command import experiment_main
 from avalign.cli.prepare import list_failures
@@ -40,9 +41,9 @@ _TRAINING_GROUPS = {"trainer", "model", "fusion", "tokenizer", "augment", "loss"
 
 
 def main(argv: list[str]) -> int:
-    for_training = [each for each in argv if _group(each) in _TRAINING_GROUPS]
-    own = [each for each in argv if each not in for_training]
-    swept = [each for each in for_training if "," in each and "[" not in each]
+    for_training = [with_quoted_paths(each) for each in argv if _group(each) in _TRAINING_GROUPS]
+    own = [each for each in argv if _group(each) not in _TRAINING_GROUPS]
+    swept = [each for each in for_training if "," in each and not set(each) & set("[{'\"")]
     if swept:
         raise UsageError(f"{swept[0]}: compare training settings as variants; see docs/ablation.md")
     job = partial(run_recipe, for_training=for_training)
@@ -91,7 +92,7 @@ def _system(name: str, variants: dict[str, list[str]], for_training: list[str]) 
     # A setting for a stream would break the systems that lack that stream.
     model = compose("train", [*base, *own]).model
     lacking = tuple(f"model.{stream}." for stream in ("audio", "video") if model[stream] is None)
-    shared = [each for each in for_training if not each.startswith(lacking)]
+    shared = [each for each in for_training if not each.lstrip("+").startswith(lacking)]
     return checked(plain(compose("train", [*base, *shared, *own])), TrainSettings)
 
 

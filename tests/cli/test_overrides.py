@@ -5,6 +5,8 @@ import pytest
 import yaml
 
 from avalign.cli.main import COMMANDS, main
+from avalign.cli.overrides import run_with_overrides
+from avalign.errors import AvalignError, Stopped
 
 
 def test_help_imports_nothing_heavy():
@@ -30,6 +32,7 @@ print("heavy:", sorted({{"torch", "hydra", "numba", "cv2"}} & set(sys.modules)))
         ("train experiment=tiny store=s out=o trainer.epochs=-1", "greater than 0"),
         ("train experiment=tiny store=s out=o model.kernel=4", "must be odd"),
         ("train experiment=tiny store=s out=o +loss.cct=1", "loss.cct"),
+        ("train experiment=tiny store=s out=o augment.crop_shift=0.5", "augment.crop_shift"),
         ("prepare corpus=grid store=s", "corpus.root="),
         ("prepare corpus=grid corpus.root=. store=s limit=0", "limit"),
         ("prepare corpus=timit store=s", "lrs3"),
@@ -56,3 +59,16 @@ def test_a_sweep_with_a_users_config_gives_each_job_its_folder(synthetic_store, 
         "seed=1": (1, 32),
         "seed=2": (2, 32),
     }
+
+
+def test_a_sweep_goes_on_after_a_failure_but_not_after_it_was_told_to_stop(capsys):
+    begun = []
+
+    def job(config):
+        begun.append(config["limit"])
+        raise (Stopped if config["limit"] == 2 else AvalignError)(f"job {config['limit']}")
+
+    with pytest.raises(Stopped):
+        run_with_overrides("prepare", ["-m", "corpus=grid", "store=s", "limit=1,2,3"], job)
+    assert begun == [1, 2]
+    assert "error: job 1" in capsys.readouterr().err

@@ -1,16 +1,14 @@
 """`avalign run`: every stage of a recipe, each passed over if it is already done."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
-from avalign.corpora.grid_download import download_grid
 from avalign.data.noise_bank import NoiseBank
+from avalign.data.noise_types import choose_noises
 from avalign.data.store import Store
-from avalign.errors import CorpusError, TextError, UsageError
-from avalign.face.settings import TOOLKITS
+from avalign.errors import TextError, UsageError
 from avalign.files import write_text
-from avalign.models.folder import CARD_FILE
 from avalign.models.settings import PretrainedAudio
 from avalign.progress import console
 from avalign.reports.ablation import PAGE_FILE, headline
@@ -20,13 +18,14 @@ from avalign.scoring.study import Study
 from avalign.training.ranks import uses_gpu
 from avalign.training.settings import TrainSettings
 from avalign.workflows.ablate import AblateSettings, ablate
-from avalign.workflows.output_folder import refuse_foreign_files
-from avalign.workflows.prepare import PrepareReport, prepare
+from avalign.workflows.output_folder import claimed, refuse_foreign_files
+from avalign.workflows.prepare import PrepareReport
 from avalign.workflows.run_estimate import estimate
+from avalign.workflows.run_folder import REPORT_FILE
 from avalign.workflows.run_jobs import train_all
 from avalign.workflows.run_language_model import tuned_decoding
 from avalign.workflows.run_settings import RunSettings
-from avalign.workflows.train import check_store_suits
+from avalign.workflows.run_store import prepare_store, suited_to
 
 TABLE_FILE = "results.md"
 
@@ -47,21 +46,27 @@ def run(recipe: RunSettings, systems: Mapping[str, TrainSettings]) -> RunReport:
     if recipe.costs:
         console.print(estimate(recipe, runs))
     _check_early(recipe, runs)
-    preparation = _prepare(recipe)
-    store = Store(recipe.store)
-    # Better to learn of a missing test split or noise now than after the training.
-    present = {entry.split for entry in store.split(*recipe.splits)}
-    NoiseBank(recipe.noise.root, recipe.noise.types if recipe.noise.adds_noise else [], store)
-    runs = _suited_to(store, runs)
-    train_all(runs)
+    with claimed(recipe.out):
+        preparation = prepare_store(recipe)
+        store = Store(recipe.store)
+        # Better to learn of a missing test split or a damaged noise now than after the training.
+        present = {entry.split for entry in store.split(*recipe.splits)}
+        NoiseBank(recipe.noise.root, recipe.test_noises, store)
+        train_all(suited := suited_to(store, runs))
+        splits = [split for split in recipe.splits if split in present]
+        return RunReport(preparation, *_score(recipe, suited, splits))
 
+
+def _score(
+    recipe: RunSettings, runs: Sequence[TrainSettings], splits: Sequence[str]
+) -> tuple[str, list[Path]]:
+    """Ablate each family on each split. Returns the summary, and the reports' pages."""
     families: dict[str | None, list[TrainSettings]] = {}
     for each in runs:
         families.setdefault(recipe.family_of(each.out.name), []).append(each)
     ablations = [
         _ablation(recipe, members, split, family)
-        for split in recipe.splits
-        if split in present
+        for split in splits
         for family, members in families.items()
     ]
     studies = [ablate(settings) for settings in ablations]
@@ -71,16 +76,16 @@ def run(recipe: RunSettings, systems: Mapping[str, TrainSettings]) -> RunReport:
         summary += "\n\n" + " ".join(f"{name or 'Decoding'}: {how}." for name, how in searches)
     write_text(recipe.out / RESULTS_FILE, results_csv(studies, short_names=True))
     write_text(recipe.out / TABLE_FILE, f"{summary}\n\n{every_score(studies).as_markdown()}\n")
-    return RunReport(preparation, summary, [each.out / PAGE_FILE for each in ablations])
+    return summary, [each.out / PAGE_FILE for each in ablations]
 
 
 def _check_early(recipe: RunSettings, runs: Sequence[TrainSettings]) -> None:
     """What would otherwise fail only after hours of preparing, or days of training."""
-    if recipe.noise.root and not recipe.noise.root.is_dir():
-        raise CorpusError(f"{recipe.noise.root}: no such noise folder")
+    choose_noises(recipe.noise.root, "test", recipe.test_noises)
     for path in (path for path in recipe.language_model.texts if not path.is_file()):
         raise TextError(f"{path}: no such file")
-    for each in (each for each in runs if not (each.out / CARD_FILE).exists()):
+    for each in (each for each in runs if not (each.out / REPORT_FILE).exists()):
+        choose_noises(each.noise.root, "train", each.noise.types, each.noise.weights)
         if each.trainer.nodes > 1:
             raise UsageError(
                 f"avalign run uses one node; train with trainer.nodes={each.trainer.nodes} through "
@@ -91,24 +96,6 @@ def _check_early(recipe: RunSettings, runs: Sequence[TrainSettings]) -> None:
             from avalign.inference.hub_files import model_folder
 
             model_folder(each.model.audio.pretrained)
-
-
-def _prepare(recipe: RunSettings) -> PrepareReport:
-    corpus = recipe.corpus
-    if corpus.root is None and corpus.name == "grid":
-        corpus = replace(corpus, root=download_grid(recipe.out / "corpus"))
-    console.print(f"Preparing {corpus.root}")
-    return prepare(replace(recipe.preparation, corpus=corpus))
-
-
-def _suited_to(store: Store, runs: list[TrainSettings]) -> list[TrainSettings]:
-    imported = store.header.corpus in TOOLKITS or store.header.has_features
-    if imported and not any(map(store.frames_with_targets, store.entries)):
-        console.print("The store has no Action Unit targets, so no system trains with that loss.")
-        runs = [replace(each, loss=replace(each.loss, action_units=0.0)) for each in runs]
-    for each in runs:
-        check_store_suits(store, each)
-    return runs
 
 
 def _summary(studies: Sequence[Study], families: int) -> str:

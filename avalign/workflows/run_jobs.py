@@ -1,6 +1,6 @@
 """Training many runs: one at a time on each set of local GPUs, or else one after another.
 
-Run as a module, it is one such job, and reads its settings from standard input.
+Run as a module, it is one such job, and reads its settings from a line of standard input.
 """
 
 import os
@@ -13,7 +13,8 @@ from queue import SimpleQueue
 import torch
 from pydantic import TypeAdapter
 
-from avalign.errors import AvalignError
+from avalign.errors import AvalignError, explain
+from avalign.orphans import stop_when_input_ends
 from avalign.progress import console, with_progress
 from avalign.training.settings import TrainSettings
 from avalign.workflows.processes import usable_cores
@@ -71,20 +72,28 @@ def train_apart(run: TrainSettings, gpu: str, cores: int) -> str | None:
     """Train in a process that sees only `gpu`, such as "2,3". Returns what went wrong, if any."""
     log = run.out / LOG_FILE
     log.parent.mkdir(parents=True, exist_ok=True)
-    with log.open("ab") as output:
-        status = subprocess.run(
+    with (
+        log.open("ab") as output,
+        subprocess.Popen(
             [sys.executable, "-P", "-m", __name__],
-            input=_SETTINGS.dump_json(run),
+            stdin=subprocess.PIPE,
             stdout=output,
             stderr=output,
             env=os.environ | {"CUDA_VISIBLE_DEVICES": gpu, "OMP_NUM_THREADS": str(cores)},
-        ).returncode
+        ) as job,
+    ):
+        assert job.stdin
+        job.stdin.write(_SETTINGS.dump_json(run) + b"\n")
+        job.stdin.flush()
+        status = job.wait()
     last_line = log.read_text("utf-8", "replace").strip().rpartition("\n")[2]
     return f"{log} ends with status {status}: {last_line}" if status else None
 
 
 if __name__ == "__main__":
+    settings = _SETTINGS.validate_json(sys.stdin.buffer.readline())
+    stop_when_input_ends()
     try:
-        train(_SETTINGS.validate_json(sys.stdin.buffer.read()))
-    except AvalignError as error:
-        sys.exit(str(error))
+        train(settings)
+    except (AvalignError, OSError) as error:
+        sys.exit(explain(error))

@@ -62,6 +62,10 @@ class RunSettings:
     def store(self) -> Path:
         return self.out / "store"
 
+    @property
+    def test_noises(self) -> list[str] | None:
+        return self.noise.types if self.noise.adds_noise else []
+
     def folder_of(self, system: str, seed: int) -> Path:
         """Seed 0 has the plain name, so more seeds can be added to a finished study."""
         return self.out / (f"{system}-seed{seed}" if seed else system)

@@ -1,9 +1,11 @@
 import csv
+import shutil
+import signal
 import subprocess
+import sys
 import threading
 from dataclasses import replace
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 import torch
@@ -18,6 +20,7 @@ from avalign.models.network import Network
 from avalign.reports import ablation
 from avalign.workflows import run, run_jobs
 from avalign.workflows import run_language_model as recipe_lm
+from avalign.workflows.output_folder import claimed
 from avalign.workflows.run_estimate import (
     Speech,
     disk_estimate,
@@ -128,7 +131,7 @@ def test_the_estimate_follows_the_corpus_the_curriculum_and_the_gpus(
     assert "b: about 1.0 h, for 8.5 h of speech at an assumed 4.25" in times
 
 
-def test_the_language_model_is_learnt_again_only_from_new_text_and_not_for_whisper(
+def test_the_language_model_is_learnt_and_tuned_again_only_after_a_change_and_not_for_whisper(
     systems_of, synthetic_store, tmp_path, monkeypatch
 ):
     calls, text = [], tmp_path / "more.txt"
@@ -136,17 +139,18 @@ def test_the_language_model_is_learnt_again_only_from_new_text_and_not_for_whisp
     monkeypatch.setattr(recipe_lm, "tune_language_model", lambda _, run, *__: calls.append(run))
     monkeypatch.setattr(recipe_lm, "is_tuned", lambda _, run: run in calls)
     systems = systems_of("recipe=lrs2", "systems=[lrs_paper_av,lrs_whisper_av]")
-    ours, whisper = (replace(s, store=synthetic_store, out=Path(n)) for n, s in systems.items())
+    ours, whisper = (replace(s, store=synthetic_store, out=tmp_path) for s in systems.values())
     plan, decode, folder = (
         recipe_lm.LanguageModelPlan(True, [text]),
         DecodeSettings(),
         tmp_path / "lm",
     )
     assert recipe_lm.tuned_decoding(plan, decode, [ours, whisper], folder) == decode
-    for words in ("first", "first", "second"):
+    for words, weights in (("first", "a"), ("first", "a"), ("second", "a"), ("second", "b")):
         text.write_text(words)
+        (tmp_path / "weights.safetensors").write_text(weights)
         assert recipe_lm.tuned_decoding(plan, decode, [ours], folder).lm == folder
-    assert calls == [[synthetic_store, text], "lrs_paper_av", [synthetic_store, text]]
+    assert calls == 2 * [[synthetic_store, text], str(tmp_path)]
 
 
 def test_an_unknown_variant_is_wrong_usage(tmp_path, capsys):
@@ -161,20 +165,18 @@ def test_each_set_of_gpus_trains_one_run_at_a_time(sets, systems_of, tmp_path, m
     runs = [replace(system, out=tmp_path / str(n)) for n in range(6)]
     all_busy, busy, trained = threading.Barrier(3, timeout=60), set(), []
 
-    def job(command, input, env, stdout, stderr):
-        gpu, settings = env["CUDA_VISIBLE_DEVICES"], run_jobs._SETTINGS.validate_json(input)
+    def job(settings, gpu, cores):
         assert gpu not in busy
         busy.add(gpu)
         all_busy.wait()
         trained.append((settings, gpu))
         busy.remove(gpu)
-        stdout.write(b"started\nout of memory\n")
-        return SimpleNamespace(returncode=int(settings == runs[1]))
+        return "out of memory" if settings == runs[1] else None
 
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", ",".join(sets))
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 3 * devices)
-    monkeypatch.setattr(subprocess, "run", job)
-    with pytest.raises(AvalignError, match=r"1 of 6 runs failed.*1/train.log.*: out of memory"):
+    monkeypatch.setattr(run_jobs, "train_apart", job)
+    with pytest.raises(AvalignError, match="1 of 6 runs failed; out of memory"):
         run_jobs.train_all(runs)
     assert sorted((settings for settings, _ in trained), key=lambda each: each.out) == runs
     assert sorted(gpu for _, gpu in trained) == sorted(2 * sets)
@@ -186,3 +188,67 @@ def test_a_job_trains_in_a_process_of_its_own(systems_of, synthetic_store, tmp_p
     assert run_jobs.train_apart(job, gpu="", cores=1) is None
     assert (job.out / "weights.safetensors").is_file()
     assert "validation CER" in (job.out / "train.log").read_text()
+    failure = run_jobs.train_apart(replace(job, seed=1), gpu="", cores=1)
+    assert "train.log ends with status 1: " in failure and "seed was 0, now 1" in failure
+
+
+def test_a_job_stops_when_the_command_that_started_it_has_gone(
+    systems_of, synthetic_store, tmp_path
+):
+    (system,) = systems_of("recipe=grid", "systems=tiny", "trainer.epochs=1e6").values()
+    job = run_jobs._SETTINGS.dump_json(replace(system, store=synthetic_store, out=tmp_path / "run"))
+    ended = subprocess.run([sys.executable, "-m", run_jobs.__name__], input=job, timeout=120)
+    assert ended.returncode == -signal.SIGTERM
+
+
+def test_training_settings_may_be_any_path_or_a_mapping(systems_of):
+    overrides = ["start_from.run=~/é/seed=0,model=tiny", "+trainer.rate_factors={gate:2,fusion:3}"]
+    overrides += ["+model.video.pretrained=null", "language_model.texts=[my bücher.txt]"]
+    blind, _ = systems_of("recipe=grid", *overrides).values()
+    assert blind.start_from.run == Path.home() / "é/seed=0,model=tiny"
+    assert (blind.trainer.rate_factors, blind.model.video) == ({"gate": 2, "fusion": 3}, None)
+
+
+@pytest.fixture
+def up_to_training(synthetic_corpus, tmp_path, monkeypatch):
+    """Runs a recipe on a copy of the corpus, and returns the ids that it would train on."""
+    corpus, out = shutil.copytree(synthetic_corpus, tmp_path / "corpus"), tmp_path / "out"
+    command = ["run", "recipe=demo", f"corpus.root={corpus}", f"out={out}", "systems=demo_audio"]
+
+    def go(*overrides):
+        ids = set()
+
+        def begin(runs):
+            runs[0].out.mkdir(exist_ok=True)
+            (runs[0].out / "config.yaml").touch()
+            ids.update(entry.id for entry in Store(runs[0].store).split("train") if entry.samples)
+            raise AvalignError("far enough")
+
+        monkeypatch.setattr(run, "train_all", begin)
+        assert main([*command, *overrides]) == 1
+        return ids
+
+    return go
+
+
+def test_a_clip_that_failed_once_does_not_join_a_run_that_has_begun(up_to_training, tmp_path):
+    first, second, *_ = sorted(tmp_path.glob("corpus/mvlrs_v1/main/train*/*.mp4"))
+    first.rename(away := tmp_path / "away")
+    begun_with = up_to_training()
+    away.rename(first)
+    assert len(begun_with) == 11 and up_to_training() == begun_with
+    # Any other change is still taken in, for training to notice.
+    second.with_suffix(".txt").write_text("Text: SOMETHING ELSE")
+    assert len(up_to_training()) == 12
+
+
+def test_an_unknown_noise_is_found_before_preparing(up_to_training, noise_root, tmp_path, capsys):
+    assert not up_to_training(f"noise.root={noise_root}", "noise.types=[cafe]")
+    assert "no noise 'cafe'" in capsys.readouterr().err
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_second_run_is_kept_out_of_the_whole_folder(up_to_training, tmp_path, capsys):
+    with claimed(tmp_path / "out"):
+        assert not up_to_training()
+    assert "another avalign command" in capsys.readouterr().err

@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 
@@ -41,7 +42,7 @@ def command(tmp_path, monkeypatch):
 
 def test_a_pre_empted_shard_is_queued_again_and_resumes(command, tmp_path, monkeypatch, capsys):
     (tmp_path / "sitecustomize.py").write_text(PRE_EMPTION)
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
     assert main([*command, "shard=range(2)", "shards=2", *SUBMIT]) == 0
     assert capsys.readouterr().out.count("-of-2: 2 clips") == 2
     assert sorted((tmp_path / "added").read_text().split()) == [f"train/{n}" for n in "abcd"]

@@ -38,6 +38,10 @@ class ModelError(AvalignError):
 class Stopped(AvalignError):
     """A job that was told to stop, and can be resumed. The rest of its sweep is not begun."""
 
+    @classmethod
+    def early(cls, folder: object) -> "Stopped":
+        return cls(f"{folder}: stopped early; run the same command to resume")
+
 
 def is_full_disk(error: BaseException | None) -> bool:
     return getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)

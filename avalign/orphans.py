@@ -31,6 +31,10 @@ def stop_when_input_ends() -> None:
 
 def outlast_sigterm(_worker: int) -> None:
     """For a loader's workers: Slurm signals them too, and their parent has yet to save its work."""
-    ending = threading.Timer(_GRACE_S, os._exit, [0])
-    ending.daemon = True
-    signal.signal(signal.SIGTERM, lambda *_: ending.is_alive() or ending.start())
+
+    def exit_later(*_: object) -> None:
+        timer = threading.Timer(_GRACE_S, os._exit, [0])
+        timer.daemon = True
+        timer.start()
+
+    signal.signal(signal.SIGTERM, exit_later)

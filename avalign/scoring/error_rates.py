@@ -19,8 +19,8 @@ class ErrorRates:
 
 def error_rates(references: Sequence[str], hypotheses: Sequence[str]) -> ErrorRates:
     """All errors over all reference words."""
-    texts = [list(map(normalise, each)) for each in (references, hypotheses)]
-    return ErrorRates(100 * jiwer.wer(*texts), 100 * jiwer.cer(*texts))
+    said, heard = list(map(normalise, references)), list(map(normalise, hypotheses))
+    return ErrorRates(100 * jiwer.wer(said, heard), 100 * jiwer.cer(said, heard))
 
 
 def word_errors(reference: str, hypothesis: str) -> int:

@@ -1,18 +1,22 @@
 """What a run keeps as it goes: its best model, a checkpoint to resume from, and the time."""
 
 import math
+import signal
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from lightning.pytorch import Callback, Trainer
 from torch.utils.data import DataLoader
 
+from avalign.errors import Stopped
 from avalign.files import replacing
 from avalign.models.folder import ModelCard, save_model
 from avalign.orphans import outlast_sigterm
 from avalign.progress import progress_bars
 from avalign.timeline import Seconds
 from avalign.training.averaging import Snapshots
+from avalign.training.budget import Forecast
 from avalign.training.module import TrainingModule
 from avalign.training.ranks import from_all_ranks, take_first_ranks
 from avalign.training.validation import ValidationSet, recognise, scores_of
@@ -20,7 +24,6 @@ from avalign.training.validation import ValidationSet, recognise, scores_of
 CHECKPOINT_FILE = "last.ckpt"
 
 _CHECKPOINT_EVERY_S = 600
-_PACE_STEPS = 100
 _WORTH_AN_ESTIMATE_S = 3600
 
 
@@ -39,12 +42,16 @@ class Keeper(Callback):
         self._saved_s: Seconds = 0.0
         self._bars = progress_bars()
         self._bar = self._bars.add_task("Training", total=1.0)
-        self._pace: list[Seconds] = []
+        self._forecast = Forecast(module.budget)
+        self._told_to_stop = False
         self.workers = 0
         self.validated = 0
         self.best: dict[str, float] = {"cer": math.inf}
 
     def on_train_start(self, trainer: Trainer, _: Any) -> None:
+        # Lightning's own handler talks to the other processes in mid-step, which can hang them all.
+        with suppress(ValueError):  # Only the main thread has signals.
+            signal.signal(signal.SIGTERM, lambda *_: setattr(self, "_told_to_stop", True))
         if trainer.is_global_zero:
             self._bars.start()
         # A run that was killed after its last validation has no step left to take.
@@ -55,20 +62,24 @@ class Keeper(Callback):
         self._bars.update(self._bar, completed=progress)
         trainer.should_stop = progress >= 1
         if progress > lips_alone and trainer.is_global_zero:
-            self._foretell_the_end(trainer.global_step)
+            left_s = self._forecast.after(trainer.global_step)
+            if left_s and left_s > _WORTH_AN_ESTIMATE_S:
+                self._bars.console.print(f"At this pace, {left_s / 3600:.1f} h of training remain.")
         # While the lips learn alone, the model's output cannot change.
         due = math.floor((progress - lips_alone) / (1 - lips_alone) * self._settings.validations)
-        waited_s = self._module.budget.spent_s - self._saved_s
-        if due > self.validated:
+        if validates := due > self.validated:
             self.validated = due
             scores = self._keep_if_best(trainer, f"step {trainer.global_step}")
             if self._snapshots.offer(trainer.global_step, scores["cer"]) and trainer.is_global_zero:
                 self._snapshots.save(trainer.global_step, self._module.network)
             for logger in trainer.loggers:
                 logger.log_metrics({f"val/{n}": v for n, v in scores.items()}, trainer.global_step)
+        own = self._module.budget.spent_s - self._saved_s > _CHECKPOINT_EVERY_S, self._told_to_stop
+        overdue, stops = map(any, zip(*from_all_ranks([own]), strict=True))
+        if validates or overdue or stops:
             self._save_checkpoint(trainer)
-        elif trainer.strategy.broadcast(waited_s > _CHECKPOINT_EVERY_S or trainer.received_sigterm):
-            self._save_checkpoint(trainer)
+        if stops:
+            raise Stopped.early(self._folder)
 
     def on_train_end(self, trainer: Trainer, _: Any) -> None:
         if (count := len(self._snapshots.cers)) > 1:
@@ -77,6 +88,8 @@ class Keeper(Callback):
             take_first_ranks(self._module.network.parameters())
             self._keep_if_best(trainer, f"the mean of {count} checkpoints", averaged=count)
         self._bars.stop()
+        if any(from_all_ranks([self._told_to_stop])):
+            raise Stopped.early(self._folder)
 
     def on_exception(self, *_: Any) -> None:
         self._bars.stop()
@@ -89,20 +102,6 @@ class Keeper(Callback):
         self.validated, self.best = state_dict["validated"], state_dict["best"]
         self._module.budget.spent_before_s = self._saved_s = state_dict["spent_s"]
         self._snapshots.cers = state_dict["snapshots"]
-
-    def _foretell_the_end(self, step: int) -> None:
-        """Once, and early enough to give up on a run that would take too long."""
-        budget = self._module.budget
-        if len(self._pace) == _PACE_STEPS:
-            return
-        self._pace.append(budget.spent_s)
-        if len(self._pace) == _PACE_STEPS:
-            # The first steps are slow, while the loader and the GPU's kernels warm up.
-            recent = self._pace[_PACE_STEPS // 2 :]
-            left_s = (recent[-1] - recent[0]) / (len(recent) - 1) * (budget.steps - step)
-            left_s = min(left_s, 60 * (budget.minutes or math.inf) - budget.spent_s)
-            if left_s > _WORTH_AN_ESTIMATE_S:
-                self._bars.console.print(f"At this pace, {left_s / 3600:.1f} h of training remain.")
 
     def _keep_if_best(self, trainer: Trainer, name: str, **facts: float) -> dict[str, float]:
         scores = self._validate(trainer)

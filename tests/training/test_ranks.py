@@ -11,7 +11,7 @@ import psutil
 import pytest
 import torch
 
-from avalign.errors import AvalignError, UsageError
+from avalign.errors import AvalignError, Stopped, UsageError
 from avalign.training import keeper
 from avalign.training.module import TrainingModule
 from avalign.training.ranks import node_rank, on_each_device
@@ -102,6 +102,23 @@ def test_a_ranks_own_error_comes_back_and_its_loaders_start_as_ours_do():
     with pytest.raises(OSError) as caught:
         on_each_device(fail_together, trainer)
     assert caught.value.args == (errno.ENOSPC, multiprocessing.get_start_method())
+
+
+def train_until_one_rank_is_signalled(settings):
+    def signal_twice(module, _):
+        for _ in range(2 * module.global_rank):
+            os.kill(os.getpid(), signal.SIGTERM)
+
+    with patch.object(TrainingModule, "on_before_optimizer_step", signal_twice):
+        Course(settings, 0).fit()
+
+
+def test_all_ranks_save_and_stop_when_any_is_told_to(synthetic_store, tmp_path):
+    folders = f"store={synthetic_store}", f"out={tmp_path}"
+    settings = settings_for(*folders, *ONE_EPOCH, "trainer.devices=2")
+    with pytest.raises(Stopped):
+        on_each_device(partial(train_until_one_rank_is_signalled, settings), settings.trainer)
+    assert torch.load(tmp_path / "last.ckpt")["global_step"] == 1
 
 
 def test_a_full_gpu_is_answered_with_the_remedy():

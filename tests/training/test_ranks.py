@@ -1,3 +1,4 @@
+import errno
 import multiprocessing
 import os
 import signal
@@ -10,7 +11,7 @@ import psutil
 import pytest
 import torch
 
-from avalign.errors import UsageError
+from avalign.errors import AvalignError, Stopped, UsageError
 from avalign.training import keeper
 from avalign.training.module import TrainingModule
 from avalign.training.ranks import node_rank, on_each_device
@@ -83,10 +84,49 @@ def test_a_node_learns_its_place_from_slurm(monkeypatch):
     monkeypatch.delenv("NODE_RANK", raising=False)
     with pytest.raises(UsageError, match="once on each node"):
         node_rank(trainer)
-    for name, value in {"NTASKS": 2, "NNODES": 2, "NTASKS_PER_NODE": 1, "NODEID": 1}.items():
+    for name, value in {"NTASKS": 2, "NNODES": 2, "NODEID": 1}.items():
         monkeypatch.setenv(f"SLURM_{name}", str(value))
     with patch.dict("os.environ"):
         assert node_rank(trainer) == 1
+
+
+def fail_together():
+    torch.distributed.barrier()
+    if torch.distributed.get_rank() == 0:
+        raise OSError(errno.ENOSPC, multiprocessing.get_start_method())
+    raise RuntimeError("connection closed by peer")
+
+
+def test_a_ranks_own_error_comes_back_and_its_loaders_start_as_ours_do():
+    trainer = settings_for("trainer.devices=2", "trainer.device=cpu").trainer
+    with pytest.raises(OSError) as caught:
+        on_each_device(fail_together, trainer)
+    assert caught.value.args == (errno.ENOSPC, multiprocessing.get_start_method())
+
+
+def train_until_one_rank_is_signalled(settings):
+    def signal_twice(module, _):
+        for _ in range(2 * module.global_rank):
+            os.kill(os.getpid(), signal.SIGTERM)
+
+    with patch.object(TrainingModule, "on_before_optimizer_step", signal_twice):
+        Course(settings, 0).fit()
+
+
+def test_all_ranks_save_and_stop_when_any_is_told_to(synthetic_store, tmp_path):
+    folders = f"store={synthetic_store}", f"out={tmp_path}"
+    settings = settings_for(*folders, *ONE_EPOCH, "trainer.devices=2")
+    with pytest.raises(Stopped):
+        on_each_device(partial(train_until_one_rank_is_signalled, settings), settings.trainer)
+    assert torch.load(tmp_path / "last.ckpt")["global_step"] == 1
+
+
+def test_a_full_gpu_is_answered_with_the_remedy():
+    def fill():
+        raise torch.OutOfMemoryError
+
+    with pytest.raises(AvalignError, match=r"trainer\.accumulate"):
+        on_each_device(fill, settings_for().trainer)
 
 
 def work_for_ever(folder):

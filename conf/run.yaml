@@ -28,6 +28,7 @@ features:
 costs: null # what the estimate of disk and time rests on
 dry_run: false # true prints that estimate, and stops
 rehearsal: [] # training overrides for the systems of those families, when there is a limit
+clips: 6 # the worst utterances to embed in each report, with their sound and faces
 limit: null # rehearse on this many clips
 jobs: null
 overwrite: false

@@ -43,7 +43,7 @@ class TrainedRecogniser:
         self.network = network.to(device).eval()
         longest_s = max(card.longest_s * _WINDOW_ALLOWANCE, _SHORTEST_WINDOW_S)
         self._trained_frames = frame_count(to_samples(longest_s), card.network)
-        self._is_whisper = isinstance(network, GatedWhisper)
+        self.is_whisper = isinstance(network, GatedWhisper)
         self.decode = DecodeSettings()
 
     @classmethod
@@ -96,7 +96,7 @@ class TrainedRecogniser:
         emissions = self.emissions(recording)
         pause_frames = round(_PAUSE_S / emissions.frame_s)
         pieces = _between_pauses(emissions.log_probs, longest, pause_frames)
-        has_letter = (emissions.log_probs.argmax(axis=1) != BLANK) | self._is_whisper
+        has_letter = (emissions.log_probs.argmax(axis=1) != BLANK) | self.is_whisper
         pieces = [piece for piece in pieces if has_letter[piece.start : piece.stop].any()]
         texts = (text for text, _ in self._hear(recording, pieces, self.decode))
         return " ".join(filter(None, texts)), emissions
@@ -152,7 +152,7 @@ class TrainedRecogniser:
         if self.reads_lips and recording.has_video:
             times_s = encoding.fused.times_s[0].cpu().numpy()
             # Whisper's decoder writes words whatever the CTC head finds.
-            may_write = (emissions.log_probs.argmax(1) != BLANK) | self._is_whisper
+            may_write = (emissions.log_probs.argmax(1) != BLANK) | self.is_whisper
             empty = nobody_speaks(recording, example, window.start * frame_s, times_s, may_write)
             emissions = emissions.silenced(empty, BLANK)
             decode = None if empty.all() else decode

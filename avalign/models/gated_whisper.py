@@ -26,6 +26,8 @@ from avalign.models.whisper_tokens import WhisperTokens
 from avalign.timeline import SAMPLE_RATE
 
 WINDOW_S = 30.0
+LEAST_BATCHED_S = 2.5
+"""What a short clip counts as in a batch. Each is padded to the window, so there must be few."""
 # In training, unless a batch is padded to the whole window, so much silence follows each clip.
 _TRAINING_PADDING_FRAMES = 25
 

@@ -35,6 +35,7 @@ from avalign.training.selection import least_frames
 from avalign.training.settings import TrainSettings
 
 _LEAST_MARGIN_S = 0.2
+_LEAST_WHOLE_WINDOWS = 8
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,10 @@ class Feed:
         if rng.random() < settings.augment.joined:
             rows = in_pairs(numbers)
         pause_s = draw_pause(rng)
+        whole_window = self.whisper_tokens and rng.random() < settings.augment.whole_window
+        if whole_window:
+            # Hundreds of short clips, each padded to 30 s, would fit no GPU.
+            rows = rows[: max(int(settings.trainer.batch_s / WINDOW_S), _LEAST_WHOLE_WINDOWS)]
         # Trimming gives the whole batch one length, so it must know the other shares too.
         trims = settings.augment.trim_to_s is not None
         # Otherwise they share one change of speed, or a tenth of the batch would be padding.
@@ -85,7 +90,7 @@ class Feed:
             least = max(max(len(d.speech_hops) * HOP, d.least_samples) for d in clean)
             drafts = [_trimmed(draft, (least + margin) // HOP) for draft in drafts]
         batch = self._collate(drafts)
-        if self.whisper_tokens and rng.random() < settings.augment.whole_window:
+        if whole_window:
             missing = to_samples(WINDOW_S) - batch.inputs.sound.shape[1]
             batch.inputs.sound = torch.nn.functional.pad(batch.inputs.sound, (0, missing))
         return batch

@@ -3,7 +3,6 @@
 import gc
 import io
 import logging
-import sys
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -18,7 +17,8 @@ from lightning.pytorch.plugins.environments import LightningEnvironment
 from lightning.pytorch.strategies import DDPStrategy
 from torch.utils.data import DataLoader, Dataset
 
-from avalign.errors import AvalignError
+from avalign.errors import AvalignError, Stopped
+from avalign.orphans import outlast_sigterm
 from avalign.training.batch import Batch
 from avalign.training.feed import Feed
 from avalign.training.keeper import CHECKPOINT_FILE, Keeper
@@ -59,14 +59,16 @@ def fit(module: TrainingModule, keeper: Keeper, feed: Feed, plan: Plan, out: Pat
             batch_size=None,
             sampler=_FromCurrentStep(plan, trainer),
             num_workers=keeper.workers,
-            # Forked workers share the index and the noise; spawned ones would each copy them.
-            multiprocessing_context="fork" if keeper.workers and sys.platform == "linux" else None,
+            worker_init_fn=outlast_sigterm,
         )
         try:
             trainer.fit(module, batches, ckpt_path=_checkpoint(out), weights_only=True)
         except SystemExit:
             # Lightning answers a signal by exiting, and after SIGTERM with a status of success.
-            raise AvalignError(f"{out}: stopped early; run the same command to resume") from None
+            raise Stopped.early(out) from None
+        finally:
+            # Or a recipe would keep each of its runs' networks and noise in memory.
+            gc.unfreeze()
     return trainer.global_step
 
 

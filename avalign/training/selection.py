@@ -5,6 +5,7 @@ from functools import cache
 from itertools import pairwise
 
 from avalign.data.store import Entry, Store
+from avalign.models.gated_whisper import WINDOW_S
 from avalign.models.network import frame_count
 from avalign.records import Skipped
 from avalign.text.normaliser import normalise
@@ -36,6 +37,8 @@ def select(
             )
         if duration_s > settings.trainer.longest_s:
             return f"{duration_s:.1f} s is over trainer.longest_s={settings.trainer.longest_s:g}"
+        if settings.tunes_whisper and duration_s > WINDOW_S:
+            return f"{duration_s:.1f} s is over the {WINDOW_S:g} s that Whisper hears"
         if settings.model.audio is None and not store.shows_face(entry):
             return "it shows no face, and this model only reads lips"
         return None

@@ -20,7 +20,7 @@ from avalign.decoding.greedy import greedy_search
 from avalign.errors import StoreError
 from avalign.models.attention_scorer import AttentionScorer
 from avalign.models.folder import ModelCard
-from avalign.models.gated_whisper import WINDOW_S, GatedWhisper
+from avalign.models.gated_whisper import LEAST_BATCHED_S, WINDOW_S, GatedWhisper
 from avalign.models.network import Encoding, Network
 from avalign.models.settings import VideoSettings
 from avalign.models.streams import Inputs
@@ -32,8 +32,6 @@ from avalign.training.settings import TrainSettings
 
 # A training batch may be sized for many devices together.
 _MOST_BATCH_S = 100
-# Whisper pads each clip to its whole window, so a batch must not hold a great many short ones.
-_LEAST_WHISPER_S = 2.5
 
 
 @dataclass
@@ -55,7 +53,7 @@ class ValidationSet(Dataset[ValidationBatch]):
         self._store, self._noises, self._video = store, noises, video
         least_s = 0.0
         if settings.tunes_whisper:
-            entries, least_s = _within_whispers_window(store, entries), _LEAST_WHISPER_S
+            entries, least_s = _within_whispers_window(store, entries), LEAST_BATCHED_S
         durations_s = [max(entry.samples / SAMPLE_RATE, least_s) for entry in entries]
         groups = batches_by_duration(durations_s, min(settings.trainer.batch_s, _MOST_BATCH_S))
         is_noisy = noises and settings.model.audio and settings.noise.clean_share < 1

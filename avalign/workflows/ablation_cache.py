@@ -1,6 +1,7 @@
 """A model's outcomes, each computed once and kept under all that it depends on."""
 
 import json
+import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict
@@ -17,6 +18,7 @@ from avalign.files import file_digest
 from avalign.inference.recogniser import Recogniser
 from avalign.inference.search import DecodeSettings
 from avalign.inference.trained import TrainedRecogniser
+from avalign.models.gated_whisper import LEAST_BATCHED_S, WINDOW_S
 from avalign.progress import console, with_progress
 from avalign.scoring.study import Kind, Outcome
 from avalign.scoring.word_times import UNTIMED_ERROR_MS
@@ -43,6 +45,9 @@ class CachedModel:
         self.model, self.kind = model, _kind(model)
         self._stimuli, self._decode, self._word_times = stimuli, decode, word_times
         self.folder = out / CACHE_FOLDER / fingerprint(_own_code(), *_contents(model))
+        is_whisper = isinstance(model, TrainedRecogniser) and model.is_whisper
+        self._least_s, longest_s = (LEAST_BATCHED_S, WINDOW_S) if is_whisper else (0.0, math.inf)
+        self._audible = {e.id: e for e in stimuli.prepared if e.samples / SAMPLE_RATE <= longest_s}
 
     def perceived(self, draw: Condition) -> Condition:
         """The draw without the stream that this model lacks."""
@@ -53,10 +58,12 @@ class CachedModel:
         """Add to the cache whatever it lacks of these draws."""
         stimuli = self._stimuli
         needed = list(dict.fromkeys(map(self.perceived, draws)))
-        wanted = {stimuli.contents[entry.id] for entry in stimuli.prepared}
+        wanted = {stimuli.contents[entry.id] for entry in self._audible.values()}
         lacking = {draw: wanted - self._saved(draw).keys() for draw in needed}
         done = sum(not each for each in lacking.values())
         console.print(f"Scoring {name} on {len(needed)} test sets, of which {done} are cached")
+        if count := len(stimuli.prepared) - len(self._audible):
+            console.print(f"Utterances over Whisper's {WINDOW_S:g} s count as deletions: {count}")
 
         work = []
         for batch in self._batches():
@@ -72,18 +79,18 @@ class CachedModel:
             self._save(draw, outcomes)
 
     def outcomes(self, draw: Condition) -> list[Outcome]:
-        """One for every entry. A clip that could not be prepared has no words and no times."""
+        """One for every entry. A clip that was not prepared or heard has no words and no times."""
         saved, contents = self._saved(self.perceived(draw)), self._stimuli.contents
         return [
             saved[contents[entry.id]]
-            if entry.samples
+            if entry.id in self._audible
             else Outcome("", [UNTIMED_ERROR_MS] * 2 * len(entry.reference_words) * self._word_times)
             for entry in self._stimuli.entries
         ]
 
     def _batches(self) -> list[list[Entry]]:
-        entries = self._stimuli.prepared
-        durations_s = [entry.samples / SAMPLE_RATE for entry in entries]
+        entries = list(self._audible.values())
+        durations_s = [max(entry.samples / SAMPLE_RATE, self._least_s) for entry in entries]
         return [[entries[n] for n in batch] for batch in batches_by_duration(durations_s, _BATCH_S)]
 
     def _path(self, draw: Condition) -> Path:

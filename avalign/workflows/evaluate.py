@@ -91,7 +91,8 @@ class Bench:
         # In float32, so that a score does not depend on the kind of processor.
         model = load(source, device=self.settings.device, precision="float32")
         if isinstance(model, TrainedRecogniser):
-            if self.settings.decode.method == "attention" and not model.network.decoder:
+            has_decoder = model.network.decoder or model.is_whisper
+            if self.settings.decode.method == "attention" and not has_decoder:
                 raise ModelError(f"{source}: has no attention decoder; use decode=joint or greedy")
             if model.reads_lips:
                 check_crops(model, self.stimuli.store, allow_other=self.settings.allow_other_crops)

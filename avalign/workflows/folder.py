@@ -1,9 +1,8 @@
 """Running one job on each recording of a folder, with a summary."""
 
 from collections.abc import Callable, Container, Sequence
-from functools import partial
 
-from avalign.errors import AvalignError, is_full_disk
+from avalign.errors import AvalignError
 from avalign.progress import console, with_progress
 from avalign.workflows.folder_sources import Source
 from avalign.workflows.folder_summary import Row, Summary
@@ -34,7 +33,7 @@ def run_folder(
     rows = {} if overwrite else finished
     skipped = len(rows)
     waiting = [source for source in sources if source.file not in rows]
-    results = in_processes(partial(_attempt, job), waiting, max(min(jobs, len(waiting)), 1))
+    results = in_processes(job, waiting, max(min(jobs, len(waiting)), 1))
     try:
         for source, result in with_progress(results, "Files", len(waiting)):
             if isinstance(result, AvalignError):
@@ -52,15 +51,3 @@ def run_folder(
     if not faulty:
         return 0
     return 1 if failed == len(rows) else 3
-
-
-def _attempt(job: Callable[[Source], Row], source: Source) -> Row:
-    try:
-        return job(source)
-    except AvalignError:
-        raise
-    except Exception as error:
-        if is_full_disk(error):
-            raise
-        # Whatever else went wrong with one file, hundreds of others are waiting.
-        raise AvalignError(f"{source.media}: {type(error).__name__}: {error}") from error

@@ -9,7 +9,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wai
 from concurrent.futures.process import BrokenProcessPool
 from typing import TypeVar
 
-from avalign.errors import AvalignError
+from avalign.errors import AvalignError, is_full_disk
 from avalign.orphans import exit_with_parent
 
 Item = TypeVar("Item")
@@ -64,6 +64,11 @@ def _attempt(job: Callable[[Item], Result], item: Item) -> Result | AvalignError
         return job(item)
     except AvalignError as error:
         return error
+    except Exception as error:
+        if is_full_disk(error):
+            raise
+        # Whatever else went wrong with one file, thousands of others are waiting.
+        return AvalignError(f"{type(error).__name__}: {error}")
 
 
 def _start_worker() -> None:

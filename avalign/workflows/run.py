@@ -115,6 +115,7 @@ def _ablation(
         models=[str(run.out) for run in runs],
         store=recipe.store,
         split=split,
+        clips=recipe.clips,
         out=recipe.out / "-".join(filter(None, ["ablation", split, family])),
         noise=recipe.noise,
         video=recipe.video,

@@ -45,6 +45,7 @@ class RunSettings:
     video: Videos | None
     decode: DecodeSettings
     word_times: bool
+    clips: NonNegativeInt
     caveat: str | None
     targets: str | None
     limit: PositiveInt | None

@@ -13,6 +13,7 @@ families: [lrs_paper, lrs_conformer, lrs_wav2vec2, lrs_whisper]
 noise:
   snr_db: [clean, 10, 5, 0, -5, -10]
 video: [intact, absent]
+clips: 0 # the corpus may not be passed on, and reports are
 language_model:
   train: true
 rehearsal: [trainer.epochs=2]

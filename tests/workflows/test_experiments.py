@@ -6,7 +6,9 @@ import pytest
 
 from avalign.cli.configs import CONFIG_FOLDER
 from avalign.cli.main import main
+from avalign.data.store import Store
 from avalign.models.settings import PretrainedAudio
+from avalign.workflows.train import Course
 from tests.inference.tiny_hub_models import save_ctc_model
 from tests.models.tiny_whisper import save_whisper
 from tests.training.courses import settings_for
@@ -71,3 +73,35 @@ def test_the_pretrained_models_can_be_ablated(synthetic_store, sources, tmp_path
     models = f"models=[{','.join(map(str, runs.values()))}]"
     assert main(["ablate", models, store, f"out={tmp_path / 'report'}", *study]) == 0
     assert all(name in (tmp_path / "report/report.html").read_text() for name in runs)
+
+
+def test_clips_beyond_whispers_window_are_left_out_of_training_and_score_as_deletions(
+    synthetic_store, sources, tmp_path, monkeypatch
+):
+    entries, run, store = Store(synthetic_store).entries, tmp_path / "run", synthetic_store
+    middle = sorted(entry.samples for entry in entries if entry.split == "test")[1]
+    too_long = {entry.id for entry in entries if entry.samples > middle}
+    for module in ("training.selection", "workflows.ablation_cache"):
+        monkeypatch.setattr(f"avalign.{module}.WINDOW_S", middle / 16_000)
+
+    small = [*shrunken("grid_whisper_av", sources), "limit=null", "trainer.epochs=1"]
+    assert (
+        main(["train", "experiment=grid_whisper_av", f"store={store}", f"out={run}", *small]) == 3
+    )
+    left_out = {each["id"] for each in json.loads((run / "training.json").read_text())["left_out"]}
+    assert left_out == too_long & {entry.id for entry in entries if entry.split == "train"}
+
+    scoring = [f"model={run}", f"store={store}", f"out={tmp_path / 'scores'}", "decode=attention"]
+    assert main(["evaluate", *scoring, "decode.beam=2"]) == 0
+    lines = (tmp_path / "scores/hypotheses.jsonl").read_text().splitlines()
+    for line in map(json.loads, lines):
+        is_unheard = not line["hypothesis"] and set(line["boundary_errors_ms"]) == {200}
+        assert is_unheard == (line["id"] in too_long)
+    assert len(lines) == 4
+
+
+def test_a_step_with_whispers_whole_window_keeps_only_a_few_clips(synthetic_store, sources):
+    overrides = [f"store={synthetic_store}", "noise.types=[white]", "augment.whole_window=1"]
+    overrides += [*shrunken("lrs_whisper_audio", sources), "limit=null", "trainer.batch_s=300"]
+    feed = Course(settings_for(*overrides, experiment="lrs_whisper_audio"), 0).lessons.feed
+    assert feed.batch(0, list(range(12))).inputs.sound.shape == (10, 30 * 16_000)

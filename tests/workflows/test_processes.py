@@ -1,6 +1,9 @@
+import errno
 import os
 
-from avalign.errors import MediaError
+import pytest
+
+from avalign.errors import AvalignError, MediaError
 from avalign.workflows.processes import in_processes
 
 
@@ -22,3 +25,14 @@ def test_our_errors_come_back_as_results():
     outcomes = dict(in_processes(job, [0, 1], processes=1))
     assert outcomes[0] == os.getpid()
     assert isinstance(outcomes[1], MediaError)
+
+
+def test_any_other_error_costs_one_item_but_a_full_disk_ends_all():
+    def fill_the_disk(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    outcomes = dict(in_processes(int, ["x", "1"], processes=1))
+    assert isinstance(outcomes["x"], AvalignError) and "ValueError" in str(outcomes["x"])
+    assert outcomes["1"] == 1
+    with pytest.raises(OSError, match="No space"):
+        list(in_processes(fill_the_disk, [0], processes=1))

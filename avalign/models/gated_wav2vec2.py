@@ -41,6 +41,7 @@ class GatedWav2Vec2(Network):
         self.settings, self.backbone = settings, backbone
         config, encoder = source.config, source.encoder
         wide, below = config.hidden_size, config.num_hidden_layers - settings.fused_layers
+        self._wide = wide
         if below < 0 or settings.decoder:
             raise UsageError(
                 f"wav2vec2 needs model.decoder=null, and this one has {len(encoder.layers)} "
@@ -85,6 +86,10 @@ class GatedWav2Vec2(Network):
         if video:
             values = torch.cat([values, self._lips_vote(asking, video, trust)], dim=-1)
         return Encoding(asking, video, Stream(values, audio.times_s, audio.mask), trust)
+
+    def without_vote(self, encoding: Encoding) -> Tensor:
+        """The backbone's own CTC logits. Unless they have a loss, it only follows the lips."""
+        return self.ctc_head(encoding.fused.values[..., : self._wide])
 
     def _lips_vote(self, audio: Stream, video: Stream, trust: Stream | None) -> Tensor:
         """The lip reader's own log-probabilities, which help before the layers learn to use it."""

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from avalign.models.gated_wav2vec2 import GatedWav2Vec2
 from avalign.models.gated_whisper import GatedWhisper
 from avalign.models.network import Encoding, Network, frame_count, frame_grid
 from avalign.models.settings import NetworkSettings
@@ -56,9 +57,9 @@ def loss_sums(network: Network, batch: Batch, settings: LossSettings) -> dict[st
             reduction="sum",
             label_smoothing=settings.label_smoothing,
         )
-    head, heard = getattr(network, "audio_ctc_head", None), batch.inputs.sound.any(1)
-    if head and settings.audio_ctc and heard.any():
-        sums["audio_ctc"] = _ctc(network, head(encoding.audio.values), batch, heard, settings)
+    heard = batch.inputs.sound.any(1)
+    if settings.audio_ctc and heard.any() and (logits := _by_ear(network, encoding)) is not None:
+        sums["audio_ctc"] = _ctc(network, logits, batch, heard, settings)
     if trust and settings.gate:
         truth = batch.lips_speak[:, None].expand_as(trust.values).float()
         errors = functional.binary_cross_entropy_with_logits(trust.values, truth, reduction="none")
@@ -124,6 +125,13 @@ def _ctc(
     penalties = anchoring_penalties(batch.speech[rows], times_s[rows], logits.shape[2], settings)
     log_probs = logits[rows].float().log_softmax(-1)
     return penalised_ctc(log_probs, penalties, mask[rows], batch.tokens[rows])
+
+
+def _by_ear(network: Network, encoding: Encoding) -> Tensor | None:
+    if isinstance(network, GatedWav2Vec2):
+        return network.without_vote(encoding)
+    head = getattr(network, "audio_ctc_head", None)
+    return head(encoding.audio.values) if head else None
 
 
 def _decoded(network: Network, encoding: Encoding, given: Tensor) -> Tensor | None:

@@ -3,7 +3,7 @@
 loss:
   ctc: 1.0
   attention: 0.0
-  audio_ctc: 0.0
+  audio_ctc: 1.0 # here, CTC without the lip reader's vote
 
 trainer:
   frozen_until: {audio_front_end: 1, audio_encoder: 1}

@@ -5,5 +5,8 @@ defaults:
 model:
   video: null
 
+loss:
+  audio_ctc: 0.0
+
 trainer:
   epochs: 8.3 # the twin's 6.8 with sound, and as many more as the time of its lips alone buys

@@ -6,4 +6,4 @@ model:
   video: null
 
 trainer:
-  epochs: 8.5 # the twin's 6 with sound, and as many more as the time of its lips alone buys
+  epochs: 13 # the twin's 6 with sound, and as many more as the time of its lips alone buys

@@ -22,6 +22,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m tools.benchmark", description=__doc__)
     parser.add_argument("data", type=Path, help="holds grid/, librispeech/, longform/ and noise/")
     parser.add_argument("--peer-python", type=Path, required=True, help="of the peers' environment")
+    parser.add_argument("--whisperx-python", type=Path, help="it needs an environment to itself")
     parser.add_argument("--model", type=Path, help="an audio-visual run, for the ablation")
     parser.add_argument("--store", type=Path, help="and the store that it is scored on")
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")

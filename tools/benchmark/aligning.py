@@ -25,14 +25,27 @@ def compare(setting: Setting) -> Iterator[Row]:
         ("Aligning 11 minutes, command", long, out / "long.json"),
         (f"Aligning {FILES} short files, command", folder, out / "timed"),
     ):
-        yield Row(job, PEER, whole_process(*ours, media, "-o", output), whole_process(*peer, media))
+        cost = whole_process(*ours, media, "-o", output)
+        yield Row(job, PEER, cost, whole_process(*peer, media))
+        if setting.whisperx_python:
+            whisperx = setting.whisperx_python, HERE / "whisperx_peer.py", setting.device
+            yield Row(job, "WhisperX", cost, whole_process(*whisperx, media))
     for job, media in (("one sentence", short), ("a sonnet", _sonnet(setting))):
         call = self_timed(sys.executable, "-m", __name__, setting.device, media)
         yield Row(f"Aligning {job}, Python call", PEER, call, self_timed(*peer, media, "warm"))
 
 
 def _long_recording(setting: Setting) -> Path:
-    return _joined([setting.data / "longform/printing.flac"] * REPEATS, setting.scratch / "long")
+    long = _joined([setting.data / "longform/printing.flac"] * REPEATS, setting.scratch / "long")
+    table = (setting.data / "longform/printing.clips.tsv").read_text(encoding="utf-8")
+    rows = [line.split("\t") for line in table.splitlines()[1:]]
+    parts = [
+        {"start": float(start) + shift_s, "end": float(end) + shift_s, "text": text}
+        for shift_s in (repeat * float(rows[-1][1]) for repeat in range(REPEATS))
+        for start, end, text in rows
+    ]
+    long.with_suffix(".parts").write_text(json.dumps(parts))
+    return long
 
 
 def _sonnet(setting: Setting) -> Path:

@@ -22,6 +22,7 @@ class Setting:
 
     data: Path
     peer_python: Path
+    whisperx_python: Path | None
     scratch: Path
     device: str
     model: Path | None

@@ -2,11 +2,14 @@
 
 import json
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict
-from functools import cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
+
+import torch
 
 from avalign.data.batching import batches_by_duration
 from avalign.data.conditions import SILENCE, Condition
@@ -24,15 +27,18 @@ from avalign.scoring.study import Kind, Outcome
 from avalign.scoring.word_times import UNTIMED_ERROR_MS
 from avalign.text.normaliser import NORMALISER
 from avalign.timeline import SAMPLE_RATE
+from avalign.workflows.forks import in_forks
 from avalign.workflows.hypotheses import Trial
 
 CACHE_FOLDER = "cache"
 
 _BATCH_S = 150
+_SMALL_MODEL_PARAMETERS = 5_000_000
+_MOST_PROCESSES = 8
 
 
 class CachedModel:
-    """Each test set has a file, which grows by a line per utterance: a kill loses one batch."""
+    """Each test set has a file, which grows by a line per utterance: a kill loses little."""
 
     def __init__(
         self,
@@ -54,7 +60,7 @@ class CachedModel:
         sound = SILENCE if self.kind == "lips only" else draw.sound
         return Condition(sound, ABSENT if self.kind == "audio only" else draw.video)
 
-    def compute(self, draws: Sequence[Condition], name: str) -> None:
+    def compute(self, draws: Sequence[Condition], name: str, jobs: int | None) -> None:
         """Add to the cache whatever it lacks of these draws."""
         stimuli = self._stimuli
         needed = list(dict.fromkeys(map(self.perceived, draws)))
@@ -65,18 +71,29 @@ class CachedModel:
         if count := len(stimuli.prepared) - len(self._audible):
             console.print(f"Utterances over Whisper's {WINDOW_S:g} s count as deletions: {count}")
 
-        work = []
-        for batch in self._batches():
-            contents = [stimuli.contents[entry.id] for entry in batch]
-            trial = Trial(self.model, stimuli, batch, self._decode, self._word_times)
-            work.append((trial, contents, [d for d in needed if lacking[d].intersection(contents)]))
-        results = (
-            (draw, dict(zip(contents, outcomes, strict=True)))
-            for trial, contents, due in work
-            for draw, outcomes in trial.outcomes(due)
-        )
-        for draw, outcomes in with_progress(results, name, sum(len(due) for *_, due in work)):
-            self._save(draw, outcomes)
+        batches = self._batches()
+
+        # Only the latest is kept, with its encodings of the video.
+        @lru_cache(maxsize=1)
+        def trial(number: int) -> Trial:
+            return Trial(self.model, stimuli, batches[number], self._decode, self._word_times)
+
+        def attempt(number: int, due: list[Condition]) -> dict[Condition, dict[str, Outcome]]:
+            contents = [stimuli.contents[entry.id] for entry in batches[number]]
+            outcomes = zip(due, trial(number).outcomes(due), strict=True)
+            return {draw: dict(zip(contents, each, strict=True)) for draw, each in outcomes}
+
+        tasks = []
+        for number, batch in enumerate(batches):
+            by_sound = defaultdict(list)
+            for draw in needed:
+                if any(stimuli.contents[entry.id] in lacking[draw] for entry in batch):
+                    by_sound[draw.sound].append(draw)
+            tasks += [partial(attempt, number, due) for due in by_sound.values()]
+        with in_forks(tasks, _processes_for(self.model, jobs)) as results:
+            for result in with_progress(results, name, len(tasks)):
+                for draw, outcomes in result.items():
+                    self._save(draw, outcomes)
 
     def outcomes(self, draw: Condition) -> list[Outcome]:
         """One for every entry. A clip that was not prepared or heard has no words and no times."""
@@ -110,6 +127,14 @@ class CachedModel:
         self.folder.mkdir(parents=True, exist_ok=True)
         with self._path(draw).open("a", encoding="utf-8") as file:
             file.write("".join("\n" + json.dumps([c, asdict(o)]) for c, o in outcomes.items()))
+
+
+def _processes_for(model: Recogniser, jobs: int | None) -> int:
+    """A large model uses the threads well, and its batches would multiply in memory."""
+    if not (isinstance(model, TrainedRecogniser) and model.device.type == "cpu"):
+        return 1
+    is_small = sum(each.numel() for each in model.network.parameters()) < _SMALL_MODEL_PARAMETERS
+    return jobs or (min(torch.get_num_threads(), _MOST_PROCESSES) if is_small else 1)
 
 
 @cache

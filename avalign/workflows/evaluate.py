@@ -51,6 +51,7 @@ class BenchSettings:
     per_utterance: bool = False
     limit: PositiveInt | None = None
     device: str = "auto"
+    jobs: PositiveInt | None = None
     allow_other_crops: bool = False
     overwrite: bool = False
     caveat: str | None = None
@@ -129,7 +130,7 @@ class Bench:
         settings = self.settings
         decode = settings.decode.tuned_for(model.name)
         cached = CachedModel(model, self.stimuli, decode, settings.word_times, settings.out)
-        cached.compute(self.draws, name)
+        cached.compute(self.draws, name, settings.jobs)
         weights = model.network.parameters() if isinstance(model, TrainedRecogniser) else []
         parameters = sum(each.numel() for each in weights) or None
         scores = Scores(source, name, system, cached.kind, parameters, {})

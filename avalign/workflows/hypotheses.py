@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import torch
@@ -46,24 +46,18 @@ class Trial:
     entries: Sequence[Entry]
     decode: DecodeSettings
     word_times: bool
+    _seen: dict[str, Stream | None] = field(default_factory=dict)
 
-    def outcomes(self, draws: Sequence[Condition]) -> Iterator[tuple[Condition, list[Outcome]]]:
-        seen: dict[str, Stream | None] = {}
-        for sound in dict.fromkeys(draw.sound for draw in draws):
-            sounds = [self.stimuli.sound(entry, sound) for entry in self.entries]
-            videos = [draw.video for draw in draws if draw.sound == sound]
-            for video, readings in zip(videos, self._read(sounds, videos, seen), strict=True):
-                audible = [None] * len(sounds) if sound == SILENCE else sounds
-                yield (
-                    Condition(sound, video),
-                    list(map(self._outcome, self.entries, audible, readings)),
-                )
+    def outcomes(self, draws: Sequence[Condition]) -> Iterator[list[Outcome]]:
+        """For each of `draws`, which have one sound."""
+        [sound] = {draw.sound for draw in draws}
+        sounds = [self.stimuli.sound(entry, sound) for entry in self.entries]
+        audible = [None] * len(sounds) if sound == SILENCE else sounds
+        for readings in self._read(sounds, [draw.video for draw in draws]):
+            yield list(map(self._outcome, self.entries, audible, readings))
 
-    def _read(
-        self, sounds: Sounds, videos: list[str], seen: dict[str, Stream | None]
-    ) -> Iterator[list[_Reading]]:
-        """The batch's readings with each of `videos`, whose encodings are kept in `seen`."""
-        model = self.model
+    def _read(self, sounds: Sounds, videos: list[str]) -> Iterator[list[_Reading]]:
+        model, seen = self.model, self._seen
         if not isinstance(model, TrainedRecogniser):
             recordings = (Recording(None, len(s) / SAMPLE_RATE, s, False) for s in sounds)
             yield from [[_Reading(*model.recognise(each), {}) for each in recordings]] * len(videos)

@@ -41,6 +41,7 @@ def settings(tiny_av_run, synthetic_store, noise_root, tmp_path):
         decode=DecodeSettings("greedy"),
         seed=[0, 1],
         word_times=False,
+        jobs=1,
     )
 
 
@@ -132,6 +133,13 @@ def test_only_what_changed_is_computed_again(settings, tiny_audio_run, passes, t
     assert work(overwrite=True) == 9
 
 
+def test_forked_processes_give_the_results_of_one(settings, tmp_path):
+    settings = replace(settings, word_times=True, decode=DecodeSettings(beam=2))
+    evaluate(settings)
+    evaluate(replace(settings, jobs=3, out=tmp_path / "forked"))
+    assert lines_of(tmp_path / "forked") == lines_of(settings.out)
+
+
 def test_a_killed_sweep_resumes(settings, passes, monkeypatch, tmp_path):
     monkeypatch.setattr(ablation_cache, "_BATCH_S", 0.1)
     settings = replace(settings, limit=2)
@@ -152,7 +160,7 @@ def test_a_killed_sweep_resumes(settings, passes, monkeypatch, tmp_path):
 
     passes.clear()
     evaluate(settings)
-    assert passes["fuse"] == 18 - 11 + 1
+    assert passes["fuse"] == 18 - 9 + 1
     assert lines_of(settings.out) == lines_of(tmp_path / "whole")
 
 

@@ -25,7 +25,9 @@ def compare(setting: Setting) -> Iterator[Row]:
             whole_process(
                 *AVALIGN, "ablate", f"models=[{setting.model}]", f"out={out}", *common, *grid
             ),
-            whole_process(sys.executable, "-m", __name__, out, f"model={setting.model}", *common),
+            whole_process(
+                sys.executable, "-m", __name__, out, f"model={setting.model}", "jobs=1", *common
+            ),
         )
 
 

@@ -10,14 +10,14 @@ from rapidfuzz.distance import Indel, Postfix, Prefix
 from rapidfuzz.process import cdist
 from tokenizers import Tokenizer
 
-from avalign.correction.lexicon import is_known
+from avalign.correction.lexicon import is_content_word, is_known
 from avalign.correction.tokens import STOPS, Token, as_written
 
 END, _UNKNOWN = 1, 2
 """Pieces of every T5. Padding is 0."""
 _REACH = 8
 _OFFSETS = np.array([n for n in range(-_REACH, _REACH + 1) if n])
-CLUES = 4 * len(_OFFSETS) + 18
+CLUES = 4 * len(_OFFSETS) + 19
 _CACHED_WORDS = 50_000
 _LONGEST_PIECES = 12
 
@@ -62,6 +62,7 @@ class Speller:
         can_split = halves is not None and not any(map(_doubt, halves))
         return (
             token.is_plain and not is_known(word),
+            is_content_word(word),
             min(self.rarity(word), 5) / 2,
             min(len(word), 15) / 8,
             len(word) == 1,

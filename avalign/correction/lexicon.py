@@ -79,7 +79,13 @@ class Lexicon:
 @lru_cache(_CACHED_WORDS)
 def is_known(word: str) -> bool:
     """By dictionaries, not by the training text, whose names the next text won't share."""
-    return bool(look_up(word) or getAllLemmas(word))
+    return bool(look_up(word)) or is_content_word(word)
+
+
+@lru_cache(_CACHED_WORDS)
+def is_content_word(word: str) -> bool:
+    """A noun, verb, adjective or adverb. Most of CMUdict's other entries are names."""
+    return bool(getAllLemmas(word))
 
 
 @lru_cache(_CACHED_WORDS)

@@ -11,6 +11,7 @@ from numpy.random import Generator
 
 from avalign.correction.lexicon import Lexicon
 from avalign.correction.noise import NOISE_TYPES, bare, spoilt
+from avalign.correction.oddities import with_oddities
 from avalign.correction.tokens import STOPS, Token
 from avalign.errors import TextError
 from avalign.text.normaliser import normalise
@@ -26,9 +27,21 @@ _CONTRACTIBLE = re.compile(
 )
 _ENDINGS = {"not": "n't", "is": "'s", "are": "'re", "have": "'ve", "will": "'ll", "am": "'m"}
 # The faults that take the most learning come the most often.
-_EMPHASIS = {"homophones": 2.5, "tense": 1.5, "articles": 1.5, "repeated_phrases": 0.4}
-_WORD_TYPES = [name for name in NOISE_TYPES if name != "overlap"]
-_WEIGHTS = np.array([_EMPHASIS.get(name, 1.0) for name in _WORD_TYPES])
+_ANY_FAULTS = {name: 1.0 for name in NOISE_TYPES if name != "overlap"} | {
+    "homophones": 2.0,
+    "tense": 1.5,
+    "articles": 1.5,
+    "repeated_phrases": 0.5,
+    "mishearings": 0.5,
+}
+# A recogniser that hears a whole recording makes no others, so they are no sign of the others.
+_HEARING_FAULTS = {
+    "mishearings": 4.0,
+    "misspellings": 2.0,
+    "homophones": 1.5,
+    "merged_words": 1.0,
+    "split_words": 1.0,
+}
 
 
 @dataclass(frozen=True)
@@ -92,13 +105,23 @@ def made_pair(text: CleanText, lexicon: Lexicon, random: Generator) -> Pair:
     """Some pairs are clean and some dense with faults, so that a model learns to tell which."""
     is_bare = random.random() < 0.8
     length = int(random.integers(10, 37))
-    clean = text.passage(length, random, spoken=is_bare and random.random() < 0.85)
-    kind = random.choice(["clean", "windows", "words"], p=[0.07, 0.25, 0.68])
-    rate = {"clean": 0.0, "windows": random.exponential(0.04), "words": random.uniform(0.04, 0.24)}
-    count = random.binomial(len(clean), min(rate[kind], 1.0))
-    faults = random.choice(_WORD_TYPES, count, p=_WEIGHTS / _WEIGHTS.sum()).tolist()
-    raw = spoilt(clean, faults + ["overlap"] * (kind == "windows"), lexicon, random)
+    passage = text.passage(length, random, spoken=is_bare and random.random() < 0.85)
+    clean = with_oddities(passage, random)
+    kind = random.choice(["clean", "windows", "heard", "words"], p=[0.07, 0.25, 0.16, 0.52])
+    if kind == "windows":
+        weights = _ANY_FAULTS if random.random() < 0.4 else _HEARING_FAULTS
+        faults = [*_drawn(weights, len(clean), random.exponential(0.05), random), "overlap"]
+    else:
+        weights = _ANY_FAULTS if kind == "words" else _HEARING_FAULTS
+        faults = _drawn(weights, len(clean), random.uniform(0.04, 0.26) * (kind != "clean"), random)
+    raw = spoilt(clean, faults, lexicon, random)
     return Pair(bare(raw) if is_bare else raw, clean)
+
+
+def _drawn(weights: dict[str, float], words: int, rate: float, random: Generator) -> list[str]:
+    """The names of the faults that strike so many words."""
+    chances = np.array([*weights.values()]) / sum(weights.values())
+    return random.choice([*weights], random.binomial(words, min(rate, 1.0)), p=chances).tolist()
 
 
 def real_pairs(paths: Sequence[Path]) -> list[Pair]:

@@ -6,7 +6,7 @@ from itertools import accumulate
 from numpy.random import Generator
 
 from avalign.correction.lexicon import Lexicon
-from avalign.correction.misspelling import misspelt
+from avalign.correction.misspelling import misheard
 from avalign.correction.tokens import Token
 
 _PAUSES_S = {"": 0.0, ",": 0.2}
@@ -38,7 +38,7 @@ def through_windows(tokens: Sequence[Token], lexicon: Lexicon, random: Generator
             elif min(start_s - opens_s, closes_s - start_s - length_s) < 0.5:
                 is_misheard = random.random() < 0.15 * garbling
                 heard += (
-                    token.respelt(_misheard(token.word, lexicon, random))
+                    token.respelt(misheard(token.word, lexicon, random))
                     if is_misheard
                     else [token]
                 )
@@ -59,13 +59,4 @@ def _part(
         return part
     if len(part) < 4 and random.random() < 0.4:
         return str(random.choice(_STRAY_WORDS))
-    return _misheard(part, lexicon, random)
-
-
-def _misheard(word: str, lexicon: Lexicon, random: Generator) -> str:
-    """A misspelling, which recognisers tend to turn into a real word."""
-    tries = [misspelt(word, random) for _ in range(3)]
-    tries.append(misspelt(tries[0] or word, random))
-    real = [each for each in tries if lexicon.counts.get(each)] + lexicon.homophones(word)
-    choices = real if real and random.random() < 0.7 else tries
-    return choices[random.integers(len(choices))]
+    return misheard(part, lexicon, random)

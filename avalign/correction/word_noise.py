@@ -8,7 +8,7 @@ from lemminflect import getAllInflections, getAllLemmas
 from numpy.random import Generator
 
 from avalign.correction.lexicon import Lexicon, verb_of
-from avalign.correction.misspelling import misspelt
+from avalign.correction.misspelling import misheard, misspelt
 
 
 @dataclass(frozen=True)
@@ -137,6 +137,7 @@ WORD_FAULTS: dict[str, Fault] = {
     "split_words": _split_words,
     "fillers": _fillers,
     "misspellings": lambda site: [misspelt(site.word, site.random)] if site.word[3:] else [],
+    "mishearings": lambda site: [misheard(site.word, site.lexicon, site.random)],
     "cut_words": _cut_words,
     "fragments": _fragments,
 }

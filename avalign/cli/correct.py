@@ -1,6 +1,7 @@
 """`avalign correct`: clean up recognised text, line for line."""
 
 import argparse
+import io
 import sys
 from pathlib import Path
 
@@ -13,7 +14,7 @@ _LINES_AT_A_TIME = 128
 def main(argv: list[str]) -> int:
     options = _parser().parse_args(argv)
     text = _piped_text() if options.text == "-" else read_text(Path(options.text))
-    lines = text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []
+    lines = [line.removesuffix("\n") for line in io.StringIO(text, newline=None)]
 
     from avalign.correction.corrector import correct_lines
     from avalign.inference.correctors import load_corrector
@@ -22,7 +23,9 @@ def main(argv: list[str]) -> int:
     corrector = load_corrector(options.model, device=options.device, prefix=options.prefix)
     for first in with_progress(range(0, len(lines), _LINES_AT_A_TIME), "Correcting"):
         corrected = correct_lines(corrector, lines[first : first + _LINES_AT_A_TIME])
-        print(*corrected, sep="\n", flush=True)
+        # UTF-8, as on stdin, since the locale's encoding may lack some of the text's letters.
+        sys.stdout.buffer.write("".join(f"{line}\n" for line in corrected).encode())
+        sys.stdout.buffer.flush()
     return 0
 
 

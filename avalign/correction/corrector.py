@@ -1,5 +1,6 @@
 """The one interface that commands see, met by our correctors and hub correctors alike."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
@@ -28,12 +29,20 @@ class Stretch:
 
 
 def correct_lines(corrector: Corrector, lines: Sequence[str]) -> list[str]:
-    """A line that needs no change keeps even its spacing."""
+    """Each line keeps its spacing, so indents and tab-separated columns stay."""
     corrected = corrector.correct([line.split() for line in lines])
-    return [
-        line if words == line.split() else " ".join(words)
-        for line, words in zip(lines, corrected, strict=True)
-    ]
+    return [_spaced_as(line, words) for line, words in zip(lines, corrected, strict=True)]
+
+
+def _spaced_as(line: str, words: Sequence[str]) -> str:
+    body = line.rstrip()
+    text, *gaps = re.split(r"\S+", f"{body} ")
+    for stretch in stretches(line.split(), words):
+        gap = "".join(gaps[n] for n in stretch.raw)
+        if stretch.is_edit:
+            gap = gap.replace(" ", "") or " " * bool(stretch.corrected)
+        text += " ".join(stretch.corrected) + gap
+    return text.rstrip(" ") + line[len(body) :]
 
 
 def stretches(raw: Sequence[str], corrected: Sequence[str]) -> list[Stretch]:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -64,7 +65,8 @@ class CleanText:
         try:
             with self.path.open(encoding="utf-8") as file:
                 while block := file.read(1 << 16):
-                    yield from re.findall(r"[^\W\d_]+(?:'\w+)*", block.lower().replace("’", "'"))
+                    text = unicodedata.normalize("NFC", block).lower().replace("’", "'")
+                    yield from re.findall(r"[^\W\d_]+(?:'\w+)*", text)
         except UnicodeDecodeError as error:
             raise TextError(f"{self.path}: not UTF-8 text; save it as UTF-8") from error
 
@@ -126,23 +128,30 @@ def _drawn(weights: dict[str, float], words: int, rate: float, random: Generator
 
 def real_pairs(paths: Sequence[Path]) -> list[Pair]:
     """The distinct pairs in files named hypotheses.jsonl, which `avalign evaluate` writes."""
-    texts: dict[tuple[str, str], None] = {}
-    for path in paths:
-        with path.open("rb") as lines:
-            for number, line in enumerate(lines, 1):
-                try:
-                    row = json.loads(line) if line.strip() else {"hypothesis": "", "reference": ""}
-                    texts[normalise(row["hypothesis"]), normalise(row["reference"])] = None
-                except (ValueError, KeyError, TypeError) as error:
-                    raise TextError(
-                        f"{path}: line {number} lacks a reference and a hypothesis; "
-                        "give the hypotheses.jsonl of avalign evaluate"
-                    ) from error
+    texts = dict.fromkeys(pair for path in paths for pair in _texts_in(path))
     return [
         Pair(list(map(Token, raw.split())), list(map(Token, clean.split())), is_real=True)
         for raw, clean in texts
-        if raw and clean
     ]
+
+
+def _texts_in(path: Path) -> list[tuple[str, str]]:
+    """Each hypothesis with its reference, where both have words."""
+    remedy, texts = "give the hypotheses.jsonl of avalign evaluate", []
+    with path.open("rb") as lines:
+        for number, line in enumerate(lines, 1):
+            if not line.strip():
+                continue
+            try:
+                row = json.loads(line)
+                texts.append((normalise(row["hypothesis"]), normalise(row["reference"])))
+            except (ValueError, KeyError, TypeError) as error:
+                raise TextError(
+                    f"{path}: line {number} lacks a reference and a hypothesis; {remedy}"
+                ) from error
+    if not (texts := list(filter(all, texts))):
+        raise TextError(f"{path}: has no line with words in its reference and hypothesis; {remedy}")
+    return texts
 
 
 def _contracted(phrase: re.Match[str]) -> str:

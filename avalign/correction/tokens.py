@@ -7,7 +7,8 @@ CASES = ("lower", "capital", "upper")
 MARKS = ("", ",", ".", "?", "!", ";", ":")
 STOPS = (".", "?", "!")
 
-_PARTS = re.compile(r"(\W*)(.*\w|)(\W*)", re.DOTALL)
+# A decomposed accent belongs to its word, although \w leaves it out.
+_PARTS = re.compile(r"(\W*)(.*[\w\u0300-\u036f]|)(\W*)", re.DOTALL)
 _PLAIN = re.compile(r"[a-z]+(?:'[a-z]+)*")
 
 

@@ -1,10 +1,12 @@
 import json
+import re
 import tracemalloc
 
 import pytest
 
 from avalign.correction.lexicon import Lexicon
 from avalign.correction.noise import NOISE_TYPES, bare, spoilt
+from avalign.correction.oddities import with_oddities
 from avalign.correction.pairs import CleanText, clean_tokens, made_pair, real_pairs
 from avalign.errors import TextError
 from avalign.seeds import generator_for
@@ -37,6 +39,7 @@ def outcomes(text, name):
         ("merged_words", "Go home.", "Gohome."),
         ("split_words", "without", "with out"),
         ("fillers", "go", "um go"),
+        ("mishearings", "with", "wit"),
         ("cut_words", "printing", "print"),
         ("fragments", "printing", "prin printing"),
     ],
@@ -108,3 +111,26 @@ def test_real_pairs_are_distinct_and_a_foreign_file_is_refused(tmp_path):
     path.write_text("model,wer\n")
     with pytest.raises(TextError, match="line 1 lacks a reference"):
         real_pairs([path])
+
+
+@pytest.mark.parametrize("content", ["", "\n\n", '{"reference": "bin", "hypothesis": ""}'])
+def test_a_file_of_no_pairs_is_refused_even_beside_a_good_one(tmp_path, content):
+    (tmp_path / "good.jsonl").write_text('{"reference": "bin", "hypothesis": "been"}')
+    (tmp_path / "empty.jsonl").write_text(content)
+    with pytest.raises(TextError, match=r"empty\.jsonl: has no line with words"):
+        real_pairs([tmp_path / "good.jsonl", tmp_path / "empty.jsonl"])
+
+
+def test_a_decomposed_accent_makes_no_new_word(tmp_path):
+    (tmp_path / "text.txt").write_text("Re\u0301sume\u0301", encoding="utf-8")
+    assert list(CleanText(tmp_path / "text.txt").words()) == ["résumé"]
+
+
+def test_oddities_are_strange_names_and_meant_repeats():
+    tokens = clean_tokens("Well, come in, it is very cold for Elinor.", spoken=True)
+    texts = {" ".join(map(str, with_oddities(tokens, generator_for(n)))) for n in range(300)}
+    shape = r"Well, (come in, ){1,2}it is (very, )?very cold for [A-Z][a-z]+\."
+    assert all(re.fullmatch(shape, text) for text in texts)
+    assert any("very, very" in text for text in texts)
+    assert any("come in, come in" in text for text in texts)
+    assert len({text.split()[-1] for text in texts}) > 50

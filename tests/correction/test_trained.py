@@ -42,6 +42,10 @@ def planted(_, lines):
         ("GO HOME UM NOW", "Go home. Now"),
         ("go to 日本 at 3:30 <b>", "Go to 日本 at 3:30 <b>"),
         ("", ""),
+        ("Now. Am here.", "Now. I am here."),
+        ('Say "um" or [sea], gar (den) sea\u0301.', 'Say "um" or [sea], gar (den) sea\u0301.'),
+        ("  7\tum we sea\tit,  um\t9 ", "  7\twe see\tit,  \t9 "),
+        (" ", " "),
     ],
 )
 def test_edits_over_the_margin_are_applied_and_punctuation_is_kept(monkeypatch, raw, expected):

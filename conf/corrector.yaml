@@ -8,7 +8,7 @@ out: ???
 pretrained: google-t5/t5-small # or google-t5/t5-base, or a folder
 pairs: [] # hypotheses.jsonl files from avalign evaluate
 pairs_share: 0.2 # of the training pairs, if there are any such files
-harm_share: 0.003 # of the words of clean text that may be edited
+harm_share: 0.003 # of the rightly heard words that may be edited
 seed: 0
 overwrite: false
 

@@ -16,7 +16,7 @@ command again to resume.
   pretrained=HUB_ID  google-t5/t5-small (the default), google-t5/t5-base, or a folder
   trainer.max_minutes=M, trainer.steps=N
                      the budget; whichever runs out first ends the run (default: under an hour)
-  harm_share=S       the share of clean text's words that it may edit (default: 0.003)
+  harm_share=S       the share of rightly heard words that it may edit (default: 0.003)
   seed=N
   overwrite=true     replace the run in RUN
 """

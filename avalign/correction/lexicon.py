@@ -21,6 +21,7 @@ _CACHED_WORDS = 50_000
 class Lexicon:
     def __init__(self, counts: dict[str, int]) -> None:
         self.counts = counts
+        self.total = sum(counts.values())
         self.words = list(counts)
         self.index = {word: number for number, word in enumerate(self.words)}
 

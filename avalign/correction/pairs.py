@@ -36,7 +36,7 @@ _ANY_FAULTS = {name: 1.0 for name in NOISE_TYPES if name != "overlap"} | {
     "mishearings": 0.5,
 }
 # A recogniser that hears a whole recording makes no others, so they are no sign of the others.
-_HEARING_FAULTS = {
+HEARING_FAULTS = {
     "mishearings": 4.0,
     "misspellings": 2.0,
     "homophones": 1.5,
@@ -111,16 +111,20 @@ def made_pair(text: CleanText, lexicon: Lexicon, random: Generator) -> Pair:
     clean = with_oddities(passage, random)
     kind = random.choice(["clean", "windows", "heard", "words"], p=[0.07, 0.25, 0.16, 0.52])
     if kind == "windows":
-        weights = _ANY_FAULTS if random.random() < 0.4 else _HEARING_FAULTS
-        faults = [*_drawn(weights, len(clean), random.exponential(0.05), random), "overlap"]
+        weights = _ANY_FAULTS if random.random() < 0.4 else HEARING_FAULTS
+        faults = [*drawn_faults(weights, len(clean), random.exponential(0.05), random), "overlap"]
     else:
-        weights = _ANY_FAULTS if kind == "words" else _HEARING_FAULTS
-        faults = _drawn(weights, len(clean), random.uniform(0.04, 0.26) * (kind != "clean"), random)
+        weights = _ANY_FAULTS if kind == "words" else HEARING_FAULTS
+        faults = drawn_faults(
+            weights, len(clean), random.uniform(0.04, 0.26) * (kind != "clean"), random
+        )
     raw = spoilt(clean, faults, lexicon, random)
     return Pair(bare(raw) if is_bare else raw, clean)
 
 
-def _drawn(weights: dict[str, float], words: int, rate: float, random: Generator) -> list[str]:
+def drawn_faults(
+    weights: dict[str, float], words: int, rate: float, random: Generator
+) -> list[str]:
     """The names of the faults that strike so many words."""
     chances = np.array([*weights.values()]) / sum(weights.values())
     return random.choice([*weights], random.binomial(words, min(rate, 1.0)), p=chances).tolist()

@@ -7,16 +7,15 @@ import torch
 from rapidfuzz.distance import Levenshtein
 from torch import Tensor
 
+from avalign.correction import caution
 from avalign.correction.clues import joined
 from avalign.correction.labels import Action
-from avalign.correction.lexicon import is_known
+from avalign.correction.lexicon import is_content_word, is_known
 from avalign.correction.tagger import Tagger, Tags
 from avalign.correction.tokens import CASES, MARKS, STOPS, Token
 
 _WINDOW_WORDS, _CONTEXT_WORDS = 44, 8
 _WINDOWS_PER_BATCH = 16
-# No word is looked for where a fault is less likely than this, in nats against none.
-_LEAST_LEAD = -1.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +25,7 @@ class Edit:
     replaces: int
     """How many words go: none for a missing word, and two for a join."""
     lead: float
-    """In nats: by how much the tagger prefers this edit to leaving the text alone."""
+    """In nats: by how much the tagger prefers this edit to none, less its handicap."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,33 +73,32 @@ def _judge(tagger: Tagger, lines: Sequence[Sequence[Token]]) -> list[Verdict]:
     tokens = [token for line in lines for token in line]
     following = [token for line in lines for token in (*line[1:], None)]
     leads = tags.action - tags.action[:, :1]
-    words = [token.word for token in tokens]
-    replacements = _best_words(tagger, tags, leads[:, Action.REPLACE], words)
-    insertions = _best_words(tagger, tags, tags.gap[:, 1] - tags.gap[:, 0], None)
+    replacements = _best_words(tagger, tags, leads[:, Action.REPLACE], [t.word for t in tokens])
+    gaps = tags.gap[:, 1] - tags.gap[:, 0]
+    insertions = _best_words(tagger, tags, gaps - caution.REAL_WORDS, None)
+    deletions = _deletions(tagger, lines, leads[:, Action.DELETE])
     cases, marks = [CASES[n] for n in tags.case.argmax(dim=1).tolist()], _marks(tags.mark)
     found = []
     for n, (token, lead) in enumerate(zip(tokens, leads.tolist(), strict=True)):
-        other = replacements.get(n)
         opens = n == 0 or following[n - 1] is None or (tokens[n - 1].mark or marks[n - 1]) in STOPS
-        if other and not opens and _is_name(token, other.words, cases[n]):
-            other = None
-        change = _best_change(tagger, token, following[n], lead, other)
+        has_capital = not opens and (token.case, cases[n]) != ("lower", "lower")
+        edits = [
+            deletions[n],
+            _join(tagger, token, following[n], lead[Action.JOIN]),
+            _split(tagger, token.word, lead[Action.SPLIT]),
+            _replacement(tagger, replacements.get(n), token.word, has_capital),
+        ]
+        change = max(filter(None, edits), key=lambda edit: edit.lead) if token.is_plain else None
         missing = insertions.get(n) if token.is_plain else None
         found.append(Verdict(missing, change, cases[n], marks[n]))
     return found
-
-
-def _is_name(token: Token, replacement: str, case: str) -> bool:
-    """A tagger knows only its own books' names, and would put them in place of others."""
-    is_pronoun = "i" in (token.word.split("'")[0], replacement.split("'")[0])
-    return not is_pronoun and (token.case, case) != ("lower", "lower")
 
 
 def _best_words(
     tagger: Tagger, tags: Tags, leads: Tensor, heard: Sequence[str] | None
 ) -> dict[int, Edit]:
     """A word to write in place of each doubtful one of `heard`, or else in each likely gap."""
-    rows = (leads > _LEAST_LEAD).nonzero()[:, 0].tolist()
+    rows = (leads > 0).nonzero()[:, 0].tolist()
     if not rows:
         return {}
     logits = tagger.word_logits(tags.states[rows], heard and [heard[n] for n in rows])
@@ -110,19 +108,41 @@ def _best_words(
     return {n: Edit(words[choice], int(heard is not None), lead) for n, choice, lead in found}
 
 
-def _best_change(
-    tagger: Tagger, token: Token, following: Token | None, leads: list[float], other: Edit | None
-) -> Edit | None:
-    if not token.is_plain:
+def _deletions(tagger: Tagger, lines: Sequence[Sequence[Token]], leads: Tensor) -> list[Edit]:
+    edits = []
+    for line, part in zip(lines, leads.split(list(map(len, lines))), strict=True):
+        words = [token.word for token in line]
+        handicaps = caution.for_deleting(words, (part > 0).tolist(), tagger.lexicon)
+        edits += [Edit("", 1, lead) for lead in (part - part.new_tensor(handicaps)).tolist()]
+    return edits
+
+
+def _join(tagger: Tagger, token: Token, following: Token | None, lead: float) -> Edit | None:
+    if token.mark or not (following and following.is_plain):
         return None
-    edits = [Edit("", 1, leads[Action.DELETE])]
-    if other and other.words != token.word and not _is_far_fetched(token.word, other.words):
-        edits.append(other)
-    if following and following.is_plain and not token.mark:
-        edits.append(Edit(joined(token.word, following.word), 2, leads[Action.JOIN]))
-    if halves := tagger.speller.halves(token.word):
-        edits.append(Edit(" ".join(halves), 1, leads[Action.SPLIT]))
-    return max(edits, key=lambda edit: edit.lead)
+    whole = joined(token.word, following.word)
+    if not is_known(whole.removesuffix("'s")):
+        return None
+    return Edit(whole, 2, lead - caution.for_joining(token.word, following.word, tagger.lexicon))
+
+
+def _split(tagger: Tagger, word: str, lead: float) -> Edit | None:
+    """Only into two everyday words, since CMUdict has a name for nearly any half."""
+    halves = tagger.speller.halves(word)
+    if not halves or not all(tagger.lexicon.counts.get(h) or is_content_word(h) for h in halves):
+        return None
+    return Edit(" ".join(halves), 1, lead - caution.for_replacing(word, halves, tagger.lexicon))
+
+
+def _replacement(tagger: Tagger, best: Edit | None, word: str, has_capital: bool) -> Edit | None:
+    if not best or best.words == word or _is_far_fetched(word, best.words):
+        return None
+    # A tagger knows only its own books' names, and would put them in place of others.
+    if has_capital and "i" not in (word.split("'")[0], best.words.split("'")[0]):
+        return None
+    return Edit(
+        best.words, 1, best.lead - caution.for_replacing(word, [best.words], tagger.lexicon)
+    )
 
 
 def _is_far_fetched(word: str, replacement: str) -> bool:

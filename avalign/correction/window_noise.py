@@ -38,9 +38,7 @@ def through_windows(tokens: Sequence[Token], lexicon: Lexicon, random: Generator
             elif min(start_s - opens_s, closes_s - start_s - length_s) < 0.5:
                 is_misheard = random.random() < 0.15 * garbling
                 heard += (
-                    token.respelt(misheard(token.word, lexicon, random))
-                    if is_misheard
-                    else [token]
+                    token.respelt(misheard(token.word, lexicon, random)) if is_misheard else [token]
                 )
             else:
                 heard.append(token)

@@ -58,7 +58,11 @@ def _swaps(
             words, width = list(map(as_written, change.words.split())), change.replaces
             words[:1] = [in_case(word, verdict.case) for word in words[:1]]
         if verdict.missing:
-            if words and verdict.case == "lower" and _opens_sentence(line[max(place - 1, 0) : place]):
+            if (
+                words
+                and verdict.case == "lower"
+                and _opens_sentence(line[max(place - 1, 0) : place])
+            ):
                 words[0] = as_written(words[0].lower())
             words.insert(0, as_written(verdict.missing.words))
         yield line[place : place + width], words

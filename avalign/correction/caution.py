@@ -9,35 +9,34 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from num2words import num2words
+from rapidfuzz.distance import Levenshtein
 
-from avalign.correction.lexicon import Lexicon, is_known
-from avalign.correction.word_noise import FILLERS
+from avalign.correction.lexicon import Lexicon, could_be_word, is_known
+from avalign.correction.word_noise import FILLERS, FILLING_WORDS
 
-REAL_WORDS = 2.0
-"""For any edit to words that could all have been said as they stand."""
-_RARE_WORD = 6.0
+DOUBTFUL = 2.0
+_UNEXPLAINED = 5.0
 _COMMON_SHARE = 1 / 2000
-_NUMBERS = {
-    *map(num2words, [*range(20), *range(20, 100, 10)]),
-    "hundred",
-    "thousand",
-    "oh",
-    "point",
-}
+_NUMBERS = {*map(num2words, [*range(20), *range(20, 100, 10)]), "hundred", "oh", "point"}
 
 
-def for_replacing(word: str, others: Sequence[str], lexicon: Lexicon) -> float:
-    """It is no argument against "thee" that "the" was commoner in the books: only context is."""
-    if not is_known(word):
+def for_replacing(word: str, other: str, lexicon: Lexicon) -> float:
+    if could_be_word(word):
+        return _for_real_word(word, [other], lexicon)
+    slips = Levenshtein.distance(word, other)
+    if slips == 1 or other.startswith(word) or other.endswith(word):
         return 0.0
-    if _is_common(word, lexicon):
-        return REAL_WORDS
-    own, *rivals = (lexicon.counts.get(each, 0) + 1 for each in (word, *others))
-    return REAL_WORDS + max(math.log(min(rivals) / own), 0.0)
+    # It is most often a rare word that the lexicon lacks, so a far-off guess would mislead.
+    return DOUBTFUL if slips == 2 else math.inf
+
+
+def for_splitting(word: str, halves: Sequence[str], lexicon: Lexicon) -> float:
+    """Many a name or misspelling can be cut into two words."""
+    return _for_real_word(word, halves, lexicon) if is_known(word) else DOUBTFUL
 
 
 def for_joining(word: str, following: str, lexicon: Lexicon) -> float:
-    return 0.0 if _looks_cut(word, lexicon) or _looks_cut(following, lexicon) else REAL_WORDS
+    return 0.0 if _looks_cut(word, lexicon) or _looks_cut(following, lexicon) else DOUBTFUL
 
 
 def for_deleting(words: Sequence[str], doubted: Sequence[bool], lexicon: Lexicon) -> list[float]:
@@ -45,29 +44,39 @@ def for_deleting(words: Sequence[str], doubted: Sequence[bool], lexicon: Lexicon
     handicaps: list[float] = []
     for is_doubted, run in groupby(doubted):
         start, width = len(handicaps), len(list(run))
-        handicaps += [_for_run(words, start, width, lexicon) if is_doubted else 0.0] * width
+        parts = words[:start], words[start : start + width], words[start + width :]
+        handicaps += [_for_run(*parts, lexicon) if is_doubted else 0.0] * width
     return handicaps
 
 
-def _for_run(words: Sequence[str], start: int, width: int, lexicon: Lexicon) -> float:
-    run = words[start : start + width]
-    before, after = words[max(start - width, 0) : start], words[start + width : start + 2 * width]
-    if all(word in _NUMBERS for word in run):
+def _for_real_word(word: str, others: Sequence[str], lexicon: Lexicon) -> float:
+    """That "the" is commoner in the books is no argument against "thee": only context is."""
+    own, *rivals = (lexicon.counts.get(each, 0) + 1 for each in (word, *others))
+    is_rare = own < _COMMON_SHARE * lexicon.total
+    return DOUBTFUL + is_rare * max(math.log(min(rivals) / own), 0.0)
+
+
+def _for_run(
+    before: Sequence[str], run: Sequence[str], after: Sequence[str], lexicon: Lexicon
+) -> float:
+    if set(run) <= _NUMBERS:
         return math.inf  # No context can tell whether "five five" was meant.
-    if run in (before, after):
-        return REAL_WORDS
-    if width > 1:
-        is_seam = any(w in FILLERS or _looks_cut(w, lexicon) for w in (*before[-1:], *run))
-        return 0.0 if is_seam else REAL_WORDS
-    (word,) = run
-    if word in FILLERS or "".join(before).endswith(word) or "".join(after).startswith(word):
+    twins = before[-len(run) :], after[: len(run)]
+    if run in twins or " ".join(run) in FILLING_WORDS:
+        return DOUBTFUL
+    if not (words := [word for word in run if word not in FILLERS]):
         return 0.0
-    return _RARE_WORD if is_known(word) and not _is_common(word, lexicon) else REAL_WORDS
-
-
-def _is_common(word: str, lexicon: Lexicon) -> bool:
-    """Whether the books showed the tagger its proper uses, and not only its uses as noise."""
-    return lexicon.counts.get(word, 0) >= _COMMON_SHARE * lexicon.total
+    if len(run) == 1:
+        is_fragment = "".join(twins[0]).endswith(run[0]) or "".join(twins[1]).startswith(run[0])
+        return 0.0 if is_fragment else _UNEXPLAINED
+    # A window spoils a phrase at its edges. One that differs only within is a figure of speech.
+    if any(len(twin) == len(run) and (twin[0], twin[-1]) == (run[0], run[-1]) for twin in twins):
+        return _UNEXPLAINED
+    near = [*before[-len(run) - 2 :], *after[: len(run) + 2]]
+    if not any(n.startswith(w) or n.endswith(w) for w in words if len(w) > 1 for n in near):
+        return _UNEXPLAINED
+    is_seam = any(_looks_cut(word, lexicon) for word in (*before[-1:], *run))
+    return 0.0 if is_seam else DOUBTFUL
 
 
 def _looks_cut(word: str, lexicon: Lexicon) -> bool:

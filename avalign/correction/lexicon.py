@@ -1,7 +1,8 @@
 """The words that a corrector can write, and what English words have in common."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -16,6 +17,7 @@ from avalign.correction.tokens import Token
 RELATIONS = 8
 _MOST_WORDS = 16_000
 _CACHED_WORDS = 50_000
+_ENDINGS = r"'s|'?st|'d|e?th|est|e?s|ed|ers?|ing|ish|y|ly|ness|less|ful|like|able|ment"
 
 
 class Lexicon:
@@ -87,6 +89,22 @@ def is_known(word: str) -> bool:
 def is_content_word(word: str) -> bool:
     """A noun, verb, adjective or adverb. Most of CMUdict's other entries are names."""
     return bool(getAllLemmas(word))
+
+
+def could_be_word(word: str) -> bool:
+    """Known, or formed by rule from a word that is: "knowest", "foggish", "unlovely"."""
+    return is_known(word) or any(map(is_content_word, _stems(word)))
+
+
+def _stems(word: str) -> Iterator[str]:
+    if word.startswith("un") and len(word) > 5:
+        yield word[2:]
+    for cut in range(3, len(word)):
+        stem, ending = word[:cut], word[cut:]
+        if re.fullmatch(_ENDINGS, ending):
+            yield from (stem, re.sub("i$", "y", stem))
+            if ending[0] in "aeiy'":
+                yield from (f"{stem}e", re.sub(r"(.)\1$", r"\1", stem))
 
 
 @lru_cache(_CACHED_WORDS)

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import torch
-from rapidfuzz.distance import Levenshtein
 from torch import Tensor
 
 from avalign.correction import caution
@@ -75,7 +74,7 @@ def _judge(tagger: Tagger, lines: Sequence[Sequence[Token]]) -> list[Verdict]:
     leads = tags.action - tags.action[:, :1]
     replacements = _best_words(tagger, tags, leads[:, Action.REPLACE], [t.word for t in tokens])
     gaps = tags.gap[:, 1] - tags.gap[:, 0]
-    insertions = _best_words(tagger, tags, gaps - caution.REAL_WORDS, None)
+    insertions = _best_words(tagger, tags, gaps - caution.DOUBTFUL, None)
     deletions = _deletions(tagger, lines, leads[:, Action.DELETE])
     cases, marks = [CASES[n] for n in tags.case.argmax(dim=1).tolist()], _marks(tags.mark)
     found = []
@@ -131,24 +130,16 @@ def _split(tagger: Tagger, word: str, lead: float) -> Edit | None:
     halves = tagger.speller.halves(word)
     if not halves or not all(tagger.lexicon.counts.get(h) or is_content_word(h) for h in halves):
         return None
-    return Edit(" ".join(halves), 1, lead - caution.for_replacing(word, halves, tagger.lexicon))
+    return Edit(" ".join(halves), 1, lead - caution.for_splitting(word, halves, tagger.lexicon))
 
 
 def _replacement(tagger: Tagger, best: Edit | None, word: str, has_capital: bool) -> Edit | None:
-    if not best or best.words == word or _is_far_fetched(word, best.words):
+    if not best or best.words == word:
         return None
     # A tagger knows only its own books' names, and would put them in place of others.
     if has_capital and "i" not in (word.split("'")[0], best.words.split("'")[0]):
         return None
-    return Edit(
-        best.words, 1, best.lead - caution.for_replacing(word, [best.words], tagger.lexicon)
-    )
-
-
-def _is_far_fetched(word: str, replacement: str) -> bool:
-    """An unknown word is most often a rare one that the lexicon lacks, so a guess would mislead."""
-    completes = replacement.startswith(word) or replacement.endswith(word)
-    return not (is_known(word) or completes or Levenshtein.distance(word, replacement) <= 2)
+    return Edit(best.words, 1, best.lead - caution.for_replacing(word, best.words, tagger.lexicon))
 
 
 def _marks(logits: Tensor) -> list[str]:

@@ -51,7 +51,7 @@ _AUXILIARIES = """am is are was were be been has have had do does did will would
     could"""
 _SUBJECTS = {"i", "you", "he", "she", "it", "we", "they", "who", "to", "not"}
 FILLERS = ("um", "uh", "um", "uh", "er", "ah", "erm", "hmm", "eh", "mm", "uhm")
-_FILLING_WORDS = ("like", "you know", "i mean", "well", "so", "basically", "actually")
+FILLING_WORDS = ("like", "you know", "i mean", "well", "so", "basically", "actually")
 _SHORT_WORDS = ("a", "the", "and", "i", "in", "it", "to", "of", "an", "o", "e", "s", "t", "th")
 
 
@@ -96,7 +96,7 @@ def _articles(site: Site) -> list[str]:
 
 
 def _fillers(site: Site) -> list[str]:
-    return [f"{filler} {site.word}" for filler in (*FILLERS, *FILLERS, *_FILLING_WORDS)]
+    return [f"{filler} {site.word}" for filler in (*FILLERS, *FILLERS, *FILLING_WORDS)]
 
 
 def _cut_words(site: Site) -> list[str]:

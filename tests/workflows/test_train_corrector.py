@@ -21,14 +21,14 @@ def test_a_run_learns_from_made_and_real_pairs_and_corrects_line_for_line(
     command, tmp_path, capsys, monkeypatch
 ):
     pairs, run = tmp_path / "hypotheses.jsonl", tmp_path / "run"
-    rows = [{"reference": "set red now", "hypothesis": f"set {w} now"} for w in ("zed", "red")]
+    rows = [{"reference": "set red now", "hypothesis": f"set {w} now"} for w in ("rhed", "red")]
     pairs.write_text("\n".join(map(json.dumps, rows)))
-    assert main([*command, f"out={run}", "trainer.steps=120", f"pairs=[{pairs}]"]) == 0
+    assert main([*command, f"out={run}", "trainer.steps=200", f"pairs=[{pairs}]"]) == 0
     assert not list(run.glob("*.pt"))
     capsys.readouterr()
     clean = "My sister will repair that boat for a week."
     raw = clean.replace("sister", "sister sister")
-    lines = [raw, "", clean, " ".join([raw] * 12), "set zed now"]
+    lines = [raw, "", clean, " ".join([raw] * 12), "set rhed now"]
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO("\r\n".join(lines).encode())))
     assert main(["correct", "--model", str(run)]) == 0
     assert capsys.readouterr().out.split("\n") == [

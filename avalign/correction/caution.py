@@ -7,6 +7,7 @@ books lack for one more. So its lead counts in full only where the spelling bear
 import math
 from collections.abc import Sequence
 from itertools import groupby
+from statistics import fmean
 
 from num2words import num2words
 from rapidfuzz.distance import Levenshtein
@@ -39,14 +40,17 @@ def for_joining(word: str, following: str, lexicon: Lexicon) -> float:
     return 0.0 if _looks_cut(word, lexicon) or _looks_cut(following, lexicon) else DOUBTFUL
 
 
-def for_deleting(words: Sequence[str], doubted: Sequence[bool], lexicon: Lexicon) -> list[float]:
-    """For each word. Neighbours that the tagger would all delete are judged together."""
-    handicaps: list[float] = []
-    for is_doubted, run in groupby(doubted):
-        start, width = len(handicaps), len(list(run))
-        parts = words[:start], words[start : start + width], words[start + width :]
-        handicaps += [_for_run(*parts, lexicon) if is_doubted else 0.0] * width
-    return handicaps
+def deletion_leads(words: Sequence[str], leads: Sequence[float], lexicon: Lexicon) -> list[float]:
+    """`leads`, less their handicaps. A run of doubted words shares one, to go whole or stay."""
+    shared: list[float] = []
+    for is_doubted, group in groupby(leads, lambda lead: lead > 0):
+        run = list(group)
+        start, stop = len(shared), len(shared) + len(run)
+        if is_doubted:
+            handicap = _for_run(words[:start], words[start:stop], words[stop:], lexicon)
+            run = [fmean(run) - handicap] * len(run)
+        shared += run
+    return shared
 
 
 def _for_real_word(word: str, others: Sequence[str], lexicon: Lexicon) -> float:
@@ -61,6 +65,8 @@ def _for_run(
 ) -> float:
     if set(run) <= _NUMBERS:
         return math.inf  # No context can tell whether "five five" was meant.
+    if run == [*before, *after]:
+        return _UNEXPLAINED  # A whole line of one phrase twice is a cry: "come back come back".
     twins = before[-len(run) :], after[: len(run)]
     if run in twins or " ".join(run) in FILLING_WORDS:
         return DOUBTFUL

@@ -111,8 +111,8 @@ def _deletions(tagger: Tagger, lines: Sequence[Sequence[Token]], leads: Tensor) 
     edits = []
     for line, part in zip(lines, leads.split(list(map(len, lines))), strict=True):
         words = [token.word for token in line]
-        handicaps = caution.for_deleting(words, (part > 0).tolist(), tagger.lexicon)
-        edits += [Edit("", 1, lead) for lead in (part - part.new_tensor(handicaps)).tolist()]
+        shared = caution.deletion_leads(words, part.tolist(), tagger.lexicon)
+        edits += [Edit("", 1, lead) for lead in shared]
     return edits
 
 

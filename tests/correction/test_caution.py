@@ -33,6 +33,7 @@ def test_a_real_word_is_harder_to_replace_and_its_rarity_is_no_fault(word, other
         ("the |gar| garden", 0),
         ("it started to |rai started to| rain", 0),
         ("we came |we came| in", 2),
+        ("we came |we came|", 5),
         ("we |you know| came", 2),
         ("we saw |thee| the day", 5),
         ("the |zorb quux| garden", 5),
@@ -42,9 +43,14 @@ def test_a_real_word_is_harder_to_replace_and_its_rarity_is_no_fault(word, other
 )
 def test_a_deletion_is_free_only_where_the_spelling_explains_it(marked, handicap):
     before, run, after = map(str.split, marked.split("|"))
-    doubted = [False] * len(before) + [True] * len(run) + [False] * len(after)
-    found = caution.for_deleting([*before, *run, *after], doubted, LEXICON)
-    assert found == [handicap if each else 0 for each in doubted]
+    leads = [-1.0] * len(before) + [3.0] * len(run) + [-1.0] * len(after)
+    found = caution.deletion_leads([*before, *run, *after], leads, LEXICON)
+    assert found == [lead - handicap if lead > 0 else lead for lead in leads]
+
+
+def test_a_repeated_phrase_goes_whole_or_stays():
+    words = ["we", "came", "we", "came", "in"]
+    assert caution.deletion_leads(words, [-1, -2, 5, 1, -3], LEXICON) == [-1, -2, 1, 1, -3]
 
 
 def test_words_formed_by_rule_are_real_and_misspellings_are_not():

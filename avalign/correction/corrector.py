@@ -40,7 +40,7 @@ def _spaced_as(line: str, words: Sequence[str]) -> str:
     for stretch in stretches(line.split(), words):
         gap = "".join(gaps[n] for n in stretch.raw)
         if stretch.is_edit:
-            gap = gap.replace(" ", "") or " " * bool(stretch.corrected)
+            gap = "\t" * gap.count("\t") or " " * bool(stretch.corrected)
         text += " ".join(stretch.corrected) + gap
     return text.rstrip(" ") + line[len(body) :]
 

@@ -46,6 +46,7 @@ def planted(_, lines):
         ('Say "um" or [sea], gar (den) sea\u0301.', 'Say "um" or [sea], gar (den) sea\u0301.'),
         ("  7\tum we sea\tit,  um\t9 ", "  7\twe see\tit,  \t9 "),
         (" ", " "),
+        ("Go\xa0um\xa0now.", "Go\xa0now."),
     ],
 )
 def test_edits_over_the_margin_are_applied_and_punctuation_is_kept(monkeypatch, raw, expected):

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,6 +12,7 @@ from numpy.random import Generator
 
 from avalign.correction.lexicon import Lexicon
 from avalign.correction.noise import NOISE_TYPES, bare, spoilt
+from avalign.correction.oddities import with_oddities
 from avalign.correction.tokens import STOPS, Token
 from avalign.errors import TextError
 from avalign.text.normaliser import normalise
@@ -26,9 +28,21 @@ _CONTRACTIBLE = re.compile(
 )
 _ENDINGS = {"not": "n't", "is": "'s", "are": "'re", "have": "'ve", "will": "'ll", "am": "'m"}
 # The faults that take the most learning come the most often.
-_EMPHASIS = {"homophones": 2.5, "tense": 1.5, "articles": 1.5, "repeated_phrases": 0.4}
-_WORD_TYPES = [name for name in NOISE_TYPES if name != "overlap"]
-_WEIGHTS = np.array([_EMPHASIS.get(name, 1.0) for name in _WORD_TYPES])
+_ANY_FAULTS = {name: 1.0 for name in NOISE_TYPES if name != "overlap"} | {
+    "homophones": 2.0,
+    "tense": 1.5,
+    "articles": 1.5,
+    "repeated_phrases": 0.5,
+    "mishearings": 0.5,
+}
+# A recogniser that hears a whole recording makes no others, so they are no sign of the others.
+HEARING_FAULTS = {
+    "mishearings": 4.0,
+    "misspellings": 2.0,
+    "homophones": 1.5,
+    "merged_words": 1.0,
+    "split_words": 1.0,
+}
 
 
 @dataclass(frozen=True)
@@ -51,7 +65,8 @@ class CleanText:
         try:
             with self.path.open(encoding="utf-8") as file:
                 while block := file.read(1 << 16):
-                    yield from re.findall(r"[^\W\d_]+(?:'\w+)*", block.lower().replace("’", "'"))
+                    text = unicodedata.normalize("NFC", block).lower().replace("’", "'")
+                    yield from re.findall(r"[^\W\d_]+(?:'\w+)*", text)
         except UnicodeDecodeError as error:
             raise TextError(f"{self.path}: not UTF-8 text; save it as UTF-8") from error
 
@@ -92,34 +107,55 @@ def made_pair(text: CleanText, lexicon: Lexicon, random: Generator) -> Pair:
     """Some pairs are clean and some dense with faults, so that a model learns to tell which."""
     is_bare = random.random() < 0.8
     length = int(random.integers(10, 37))
-    clean = text.passage(length, random, spoken=is_bare and random.random() < 0.85)
-    kind = random.choice(["clean", "windows", "words"], p=[0.07, 0.25, 0.68])
-    rate = {"clean": 0.0, "windows": random.exponential(0.04), "words": random.uniform(0.04, 0.24)}
-    count = random.binomial(len(clean), min(rate[kind], 1.0))
-    faults = random.choice(_WORD_TYPES, count, p=_WEIGHTS / _WEIGHTS.sum()).tolist()
-    raw = spoilt(clean, faults + ["overlap"] * (kind == "windows"), lexicon, random)
+    passage = text.passage(length, random, spoken=is_bare and random.random() < 0.85)
+    clean = with_oddities(passage, random)
+    kind = random.choice(["clean", "windows", "heard", "words"], p=[0.07, 0.25, 0.16, 0.52])
+    if kind == "windows":
+        weights = _ANY_FAULTS if random.random() < 0.4 else HEARING_FAULTS
+        faults = [*drawn_faults(weights, len(clean), random.exponential(0.05), random), "overlap"]
+    else:
+        weights = _ANY_FAULTS if kind == "words" else HEARING_FAULTS
+        faults = drawn_faults(
+            weights, len(clean), random.uniform(0.04, 0.26) * (kind != "clean"), random
+        )
+    raw = spoilt(clean, faults, lexicon, random)
     return Pair(bare(raw) if is_bare else raw, clean)
+
+
+def drawn_faults(
+    weights: dict[str, float], words: int, rate: float, random: Generator
+) -> list[str]:
+    """The names of the faults that strike so many words."""
+    chances = np.array([*weights.values()]) / sum(weights.values())
+    return random.choice([*weights], random.binomial(words, min(rate, 1.0)), p=chances).tolist()
 
 
 def real_pairs(paths: Sequence[Path]) -> list[Pair]:
     """The distinct pairs in files named hypotheses.jsonl, which `avalign evaluate` writes."""
-    texts: dict[tuple[str, str], None] = {}
-    for path in paths:
-        with path.open("rb") as lines:
-            for number, line in enumerate(lines, 1):
-                try:
-                    row = json.loads(line) if line.strip() else {"hypothesis": "", "reference": ""}
-                    texts[normalise(row["hypothesis"]), normalise(row["reference"])] = None
-                except (ValueError, KeyError, TypeError) as error:
-                    raise TextError(
-                        f"{path}: line {number} lacks a reference and a hypothesis; "
-                        "give the hypotheses.jsonl of avalign evaluate"
-                    ) from error
+    texts = dict.fromkeys(pair for path in paths for pair in _texts_in(path))
     return [
         Pair(list(map(Token, raw.split())), list(map(Token, clean.split())), is_real=True)
         for raw, clean in texts
-        if raw and clean
     ]
+
+
+def _texts_in(path: Path) -> list[tuple[str, str]]:
+    """Each hypothesis with its reference, where both have words."""
+    remedy, texts = "give the hypotheses.jsonl of avalign evaluate", []
+    with path.open("rb") as lines:
+        for number, line in enumerate(lines, 1):
+            if not line.strip():
+                continue
+            try:
+                row = json.loads(line)
+                texts.append((normalise(row["hypothesis"]), normalise(row["reference"])))
+            except (ValueError, KeyError, TypeError) as error:
+                raise TextError(
+                    f"{path}: line {number} lacks a reference and a hypothesis; {remedy}"
+                ) from error
+    if not (texts := list(filter(all, texts))):
+        raise TextError(f"{path}: has no line with words in its reference and hypothesis; {remedy}")
+    return texts
 
 
 def _contracted(phrase: re.Match[str]) -> str:

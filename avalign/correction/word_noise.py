@@ -8,7 +8,7 @@ from lemminflect import getAllInflections, getAllLemmas
 from numpy.random import Generator
 
 from avalign.correction.lexicon import Lexicon, verb_of
-from avalign.correction.misspelling import misspelt
+from avalign.correction.misspelling import misheard, misspelt
 
 
 @dataclass(frozen=True)
@@ -50,8 +50,8 @@ _AGREEMENT = _confusions(
 _AUXILIARIES = """am is are was were be been has have had do does did will would shall should can
     could"""
 _SUBJECTS = {"i", "you", "he", "she", "it", "we", "they", "who", "to", "not"}
-_FILLERS = ("um", "uh", "um", "uh", "er", "ah", "erm", "hmm", "eh", "mm", "uhm")
-_FILLING_WORDS = ("like", "you know", "i mean", "well", "so", "basically", "actually")
+FILLERS = ("um", "uh", "um", "uh", "er", "ah", "erm", "hmm", "eh", "mm", "uhm")
+FILLING_WORDS = ("like", "you know", "i mean", "well", "so", "basically", "actually")
 _SHORT_WORDS = ("a", "the", "and", "i", "in", "it", "to", "of", "an", "o", "e", "s", "t", "th")
 
 
@@ -96,7 +96,7 @@ def _articles(site: Site) -> list[str]:
 
 
 def _fillers(site: Site) -> list[str]:
-    return [f"{filler} {site.word}" for filler in (*_FILLERS, *_FILLERS, *_FILLING_WORDS)]
+    return [f"{filler} {site.word}" for filler in (*FILLERS, *FILLERS, *FILLING_WORDS)]
 
 
 def _cut_words(site: Site) -> list[str]:
@@ -137,6 +137,7 @@ WORD_FAULTS: dict[str, Fault] = {
     "split_words": _split_words,
     "fillers": _fillers,
     "misspellings": lambda site: [misspelt(site.word, site.random)] if site.word[3:] else [],
+    "mishearings": lambda site: [misheard(site.word, site.lexicon, site.random)],
     "cut_words": _cut_words,
     "fragments": _fragments,
 }

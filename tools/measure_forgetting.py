@@ -48,7 +48,7 @@ def closing_time_s(network: GatedWhisper, encoding: Encoding, text: str) -> floa
 def measure(model: TrainedRecogniser, recordings: list[Path]) -> str:
     texts, early_s = [], []
     for path in recordings:
-        example = Example(read_audio(path), Lips.absent())
+        example = Example(read_audio(path)[:], Lips.absent())
         encoding = model.network(collate([example], None))
         texts.append(model.read(encoding, DecodeSettings("greedy"))[0][0])
         if isinstance(model.network, GatedWhisper):

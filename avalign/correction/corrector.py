@@ -8,6 +8,7 @@ from typing import Protocol
 from rapidfuzz.distance import Levenshtein
 
 from avalign.correction.tokens import Token
+from avalign.errors import UsageError
 
 
 class Corrector(Protocol):
@@ -30,6 +31,8 @@ class Stretch:
 
 def correct_lines(corrector: Corrector, lines: Sequence[str]) -> list[str]:
     """Each line keeps its spacing, so indents and tab-separated columns stay."""
+    if isinstance(lines, str):
+        raise UsageError("expected a list of lines; for one text, pass text.splitlines()")
     corrected = corrector.correct([line.split() for line in lines])
     return [_spaced_as(line, words) for line, words in zip(lines, corrected, strict=True)]
 

@@ -2,7 +2,7 @@ import pytest
 
 from avalign.correction.corrector import correct_lines
 from avalign.correction.rewriter import Rewriter
-from avalign.errors import ModelError
+from avalign.errors import ModelError, UsageError
 from avalign.inference.correctors import load_corrector
 from tests.correction.tiny import write_t5
 
@@ -47,3 +47,8 @@ def test_another_kind_of_model_is_refused(tmp_path):
     (tmp_path / "config.json").write_text('{"model_type": "wav2vec2"}')
     with pytest.raises(ModelError, match="must be a T5"):
         load_corrector(tmp_path)
+
+
+def test_one_text_is_not_taken_for_a_list_of_letters():
+    with pytest.raises(UsageError, match="list of lines"):
+        correct_lines(Rewriter("fake", None, None, ""), "He go home.")

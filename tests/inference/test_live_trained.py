@@ -14,6 +14,7 @@ from avalign.inference.trained import TrainedRecogniser
 from avalign.media.encode import write_video
 from avalign.media.video import read_frames
 from avalign.models.folder import ModelCard, save_model
+from avalign.text.normaliser import NORMALISER
 from avalign.text.tokenizers import Tokenizer
 from tests.models.networks import STREAMING, example, network
 
@@ -27,7 +28,7 @@ def recogniser(folder, **changes):
     # An untrained network has favourite tokens, and the separator may not be among them.
     usual = model.ctc_log_probs(model(collate([example(2.0)], model.settings.video)))[0].mean(0)
     model.ctc_head.bias.data -= usual.detach()
-    save_model(folder, ModelCard(model.settings, TOKENIZER, CROP, "any", True, 3.0), model)
+    save_model(folder, ModelCard(model.settings, TOKENIZER, CROP, NORMALISER, True, 3.0), model)
     return TrainedRecogniser.load(folder, torch.device("cpu"))
 
 

@@ -46,7 +46,7 @@ def same_weights(first, second):
 
 
 def test_training_learns_logs_and_keeps_its_best_model(synthetic_store, noise_root, tmp_path):
-    budget = ["trainer.epochs=20", "trainer.batch_s=14", "trainer.learning_rate=0.01"]
+    budget = ["trainer.epochs=35", "trainer.batch_s=14", "trainer.learning_rate=0.01"]
     assert (
         train(
             synthetic_store, tmp_path, *budget, "trainer.validations=3", f"noise.root={noise_root}"

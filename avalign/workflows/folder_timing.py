@@ -5,11 +5,13 @@ import zlib
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import partial
 from pathlib import Path
 
 from avalign.alignment.scores import DOUBTFUL_BELOW
+from avalign.data.fingerprints import fingerprint
 from avalign.export.transcript import Transcript, check_outputs
+from avalign.files import file_digest
 from avalign.inference.recording import damage_in
 from avalign.progress import console
 from avalign.text.languages import language
@@ -20,7 +22,7 @@ from avalign.workflows.timing import FileSettings, save, time_file
 
 _COLUMNS = (
     *("duration_s", "words", "untimed", "doubtful", "untranscribed_s", "reason"),
-    *("made_by", "made_from"),
+    *("made_by", "made_from", "made_with"),
 )
 _MOST_NAMED = 5
 
@@ -38,12 +40,14 @@ class FolderJob:
         if not self.with_text:
             sources = [replace(source, text=None) for source in sources]
         summary = Summary(self.out, _COLUMNS)
-        outdated = {} if self.overwrite else self._outdated(sources, summary)
+        maker = {"made_by": self._command(), "made_with": self._learnt()}
+        outdated = {} if self.overwrite else self._outdated(sources, summary, maker)
         done = set(filter(self._has_outputs, sources)).union(*outdated.values())
         if self.overwrite or not done.issuperset(sources):
             self.settings.check_models()
+        job = partial(self._process, maker)
         status = run_folder(
-            self._process, sources, summary, done, overwrite=self.overwrite, jobs=self.settings.jobs
+            job, sources, summary, done, overwrite=self.overwrite, jobs=self.settings.jobs
         )
         for reason, kept in outdated.items():
             console.print(
@@ -60,26 +64,42 @@ class FolderJob:
         is_input = source.text is not None and source.text.resolve() in outputs
         return all(map(Path.is_file, outputs)) and not is_input
 
-    def _outdated(self, sources: Sequence[Source], summary: Summary) -> dict[str, list[Source]]:
+    def _outdated(
+        self, sources: Sequence[Source], summary: Summary, maker: Row
+    ) -> dict[str, list[Source]]:
         """By reason, the sources that have outputs which this run would not make."""
         outdated = defaultdict(list)
         for source in sources:
             row = summary.earlier(source.file) or {}
             if not (row.get("made_by") and any(map(Path.is_file, self._outputs(source)))):
                 continue
-            if row["made_by"] != self._command:
+            if row["made_by"] != maker["made_by"]:
                 outdated[f"made by `{row['made_by']}`"].append(source)
+            elif row["made_with"] != maker["made_with"]:
+                outdated["a model has been trained or tuned again since"].append(source)
             elif row["made_from"] != _fingerprint(source):
                 outdated["the transcript or the recording has changed since"].append(source)
         return outdated
 
-    @cached_property
+    @property
+    def _models(self) -> list[str]:
+        return [model or language(self.settings.language).model for model in self.settings.models]
+
+    def _learnt(self) -> str:
+        """Changes when one of the user's own models is trained or tuned again in its folder."""
+        located = map(_located, [*self._models, self.settings.corrector])
+        folders = [folder for folder in located if isinstance(folder, Path)]
+        weights = [path for folder in folders for path in sorted(folder.glob("*.safetensors"))]
+        parts: list[object] = [file_digest(path) for path in weights]
+        if (decode := self.settings.decode) and decode.lm:
+            parts += [decode.tuned_for(model).contents for model in self._models]
+        return fingerprint(*parts)
+
     def _command(self) -> str:
         """With the flags that change a result, spelled the same from any working directory."""
         settings, decode = self.settings, self.settings.decode
-        default = language(settings.language).model
         flags = [
-            *(("--model", _located(model or default)) for model in settings.models),
+            *(("--model", _located(model)) for model in self._models),
             ("--language", settings.language),
             ("--audio-track", settings.audio_track or None),
             ("--channel", settings.channel),
@@ -94,10 +114,10 @@ class FolderJob:
         line = shlex.join([command, *words, *([] if settings.video else ["--no-video"])])
         return line.encode(errors="replace").decode()
 
-    def _process(self, source: Source) -> Row:
+    def _process(self, maker: Row, source: Source) -> Row:
         text = source.require_text() if self.with_text else None
         check_outputs(self._outputs(source), filter(None, [source.media, text]))
-        origin = {"made_by": self._command, "made_from": _fingerprint(source)}
+        origin = {**maker, "made_from": _fingerprint(source)}
         transcripts = time_file(source.media, text, self.settings)
         for path in self._outputs(source):
             if self.overwrite or not path.exists():

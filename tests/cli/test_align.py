@@ -177,6 +177,18 @@ def test_a_changed_transcript_is_noticed_and_other_files_go_on(capsys):
     assert "World." in Path("out/talk.json").read_text()
 
 
+def test_a_model_that_was_trained_again_is_noticed(capsys):
+    Path("mine").mkdir()
+    Path("mine/weights.safetensors").write_text("first")
+    assert run("align . -o out --model mine") == 0
+    Path("mine/weights.safetensors").write_text("first")
+    assert run("align . -o out --model mine") == 0
+
+    Path("mine/weights.safetensors").write_text("later")
+    assert run("align . -o out --model mine") == 3
+    assert "outdated: talk.wav: a model has been trained" in capsys.readouterr().err
+
+
 def test_an_interrupted_overwrite_does_not_pass_old_outputs_off_as_new(monkeypatch, capsys):
     add("a.wav", "a.txt")
     assert run("align . -o out --model old") == 0

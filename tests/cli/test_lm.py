@@ -80,6 +80,15 @@ def test_transcribe_takes_a_language_model_and_a_corrector(doubtful, monkeypatch
         run("align talks/a.wav --corrector mine")
 
 
+def test_a_folder_job_notices_new_weights_for_its_own_recogniser(doubtful):
+    job = "transcribe talks -o out --model doubtful --lm lm"
+    assert run(job) == 0
+    save_tuned_weights(Path("lm"), "another", LmWeights(0.1, 0))
+    assert run(job) == 0
+    save_tuned_weights(Path("lm"), "doubtful", LmWeights(0.1, 0))
+    assert run(job) == 3
+
+
 def test_in_python_the_loaded_model_stays_as_it_was():
     model = Doubtful()
     assert avalign.transcribe("talks/a.wav", model=model, lm="lm").text == "the cat sat"

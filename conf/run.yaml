@@ -30,5 +30,5 @@ dry_run: false # true prints that estimate, and stops
 rehearsal: [] # training overrides for the systems of those families, when there is a limit
 clips: 6 # the worst utterances to embed in each report, with their sound and faces
 limit: null # rehearse on this many clips
-jobs: null
+jobs: null # processes that prepare, and that score; null as in prepare and ablate
 overwrite: false

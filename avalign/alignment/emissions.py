@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from avalign.timeline import Seconds
 
-_RULED_OUT = -30.0
+RULED_OUT = -30.0
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,6 @@ class Emissions:
     def silenced(self, frames: NDArray[np.bool_], blank: int) -> "Emissions":
         """With nothing but the blank in these frames."""
         log_probs = self.log_probs.copy()
-        log_probs[frames] = _RULED_OUT
+        log_probs[frames] = RULED_OUT
         log_probs[frames, blank] = 0.0
         return Emissions(log_probs, self.frame_s)

@@ -16,6 +16,7 @@ SHARED_KEYS = """
                      model, or with decode.lm_weight=0.5 and decode.word_bonus=1
   word_times=false   do not score word times, which is quicker
   per_utterance=true average each utterance's rate instead of pooling the errors
+  jobs=N             processes (default: up to 8 for a small model on a CPU)
   limit=N            rehearse on N clips
   device=auto|cpu|cuda
   overwrite=true     compute again what is cached in DIR/cache

@@ -18,7 +18,10 @@ from avalign.correction.word_noise import FILLERS, FILLING_WORDS
 DOUBTFUL = 2.0
 _UNEXPLAINED = 5.0
 _COMMON_SHARE = 1 / 2000
-_NUMBERS = {*map(num2words, [*range(20), *range(20, 100, 10)]), "hundred", "oh", "point"}
+_NUMBERS = {
+    *map(num2words, [*range(20), *range(20, 100, 10)]),
+    *("hundred", "thousand", "million", "billion", "oh", "point"),
+}
 
 
 def for_replacing(word: str, other: str, lexicon: Lexicon) -> float:
@@ -63,14 +66,15 @@ def _for_real_word(word: str, others: Sequence[str], lexicon: Lexicon) -> float:
 def _for_run(
     before: Sequence[str], run: Sequence[str], after: Sequence[str], lexicon: Lexicon
 ) -> float:
-    if set(run) <= _NUMBERS:
+    words = [word for word in run if word not in FILLERS]
+    if words and set(words) <= _NUMBERS:
         return math.inf  # No context can tell whether "five five" was meant.
     if run == [*before, *after]:
         return _UNEXPLAINED  # A whole line of one phrase twice is a cry: "come back come back".
     twins = before[-len(run) :], after[: len(run)]
     if run in twins or " ".join(run) in FILLING_WORDS:
         return DOUBTFUL
-    if not (words := [word for word in run if word not in FILLERS]):
+    if not words:
         return 0.0
     if len(run) == 1:
         is_fragment = "".join(twins[0]).endswith(run[0]) or "".join(twins[1]).startswith(run[0])

@@ -38,10 +38,14 @@ def correct_lines(corrector: Corrector, lines: Sequence[str]) -> list[str]:
 
 
 def _spaced_as(line: str, words: Sequence[str]) -> str:
-    body = line.rstrip()
+    body, raw = line.rstrip(), line.split()
     text, *gaps = re.split(r"\S+", f"{body} ")
-    for stretch in stretches(line.split(), words):
+    for stretch in stretches(raw, words):
         gap = "".join(gaps[n] for n in stretch.raw)
+        if stretch.corrected and any("\t" in gaps[n] for n in stretch.raw[:-1]):
+            # There is no telling which column each new word belongs to, so the old ones stay.
+            text += "".join(raw[n] + gaps[n] for n in stretch.raw)
+            continue
         if stretch.is_edit:
             gap = "\t" * gap.count("\t") or " " * bool(stretch.corrected)
         text += " ".join(stretch.corrected) + gap

@@ -4,9 +4,8 @@ import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
+from avalign.text.tokenizers import WORD_START
 from avalign.text.vocabulary import Vocabulary
-
-_WORD_START = "▁"
 
 
 def read_vocabulary(tokenizer: Any, outputs: int, blank: int) -> Vocabulary:
@@ -15,7 +14,7 @@ def read_vocabulary(tokenizer: Any, outputs: int, blank: int) -> Vocabulary:
     delimiter = tokens.get(getattr(tokenizer, "word_delimiter_token", ""), tokens.get(" "))
     marks = {*tokenizer.all_special_ids, blank, delimiter}
     spoken = {text: index for text, index in tokens.items() if index not in marks}
-    if tokenizer.is_fast or any(text.startswith(_WORD_START) for text in spoken):
+    if tokenizer.is_fast or any(text.startswith(WORD_START) for text in spoken):
         return WordPieces(tokenizer, spoken, blank)
     return Letters(spoken, blank, delimiter)
 

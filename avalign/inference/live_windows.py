@@ -11,7 +11,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from avalign.alignment.emissions import Emissions
+from avalign.alignment.emissions import RULED_OUT, Emissions
 from avalign.inference.live import Update
 from avalign.inference.live_words import read_words
 from avalign.inference.voice_activity import LiveVoice
@@ -31,7 +31,6 @@ _LEAD_IN_S = 0.5
 # Letters that run on for this long, as in a script without spaces, are cut all the same.
 _LONGEST_WAIT_S = 5.0
 _LONGEST_STRIDE_S = 4.0
-_RULED_OUT = -30.0
 
 
 class Listener(Protocol):
@@ -66,7 +65,7 @@ class WindowedEngine:
         self._last_final: Word | None = None
         # Silence is not given to the model, so its row is made here, for any number of tokens.
         tokens = listener.listen(np.zeros(to_samples(_HOP_S), np.float32), 0).shape[1]
-        self._blank = np.where(np.arange(tokens) == vocabulary.blank, 0, _RULED_OUT).astype("f4")
+        self._blank = np.where(np.arange(tokens) == vocabulary.blank, 0, RULED_OUT).astype("f4")
 
     def see(self, frame: Frame) -> None:
         self._listener.see(frame)

@@ -12,7 +12,7 @@ BLANK = 0
 """CTC's blank. The attention decoder, which has no blank, starts and ends on it."""
 
 _BLANK_PIECE = "<blank>"
-_WORD_START = "▁"
+WORD_START = "▁"
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Tokenizer:
     @classmethod
     def learn(cls, texts: Sequence[str], settings: TokenizerSettings) -> "Tokenizer":
         learner = tokenizers.Tokenizer(tokenizers.models.BPE())
-        learner.pre_tokenizer = tokenizers.pre_tokenizers.Metaspace(_WORD_START)
+        learner.pre_tokenizer = tokenizers.pre_tokenizers.Metaspace(WORD_START)
         trainer = tokenizers.trainers.BpeTrainer(
             vocab_size=settings.size if settings.kind == "subwords" else 0,
             special_tokens=[_BLANK_PIECE],
@@ -52,7 +52,7 @@ class Tokenizer:
     @classmethod
     def of_letters(cls, letters: Sequence[str]) -> "Tokenizer":
         """The blank, the word separator, and then these."""
-        return cls((_BLANK_PIECE, _WORD_START, *letters), ())
+        return cls((_BLANK_PIECE, WORD_START, *letters), ())
 
     def __len__(self) -> int:
         return len(self.pieces)
@@ -63,12 +63,12 @@ class Tokenizer:
 
     @property
     def separator(self) -> int | None:
-        return None if self.merges else self._numbers[_WORD_START]
+        return None if self.merges else self._numbers[WORD_START]
 
     def spell(self, word: str) -> list[int] | None:
         if not all(letter in self._numbers for letter in word):
             return None
-        marked = _WORD_START + word if self.merges else word
+        marked = WORD_START + word if self.merges else word
         return [token.id for token in self._encoder.tokenize(marked)]
 
     def encode(self, text: str) -> list[int]:
@@ -80,7 +80,7 @@ class Tokenizer:
 
     def decode(self, tokens: Sequence[int]) -> str:
         text = "".join(self.pieces[token] for token in tokens if token != BLANK)
-        return " ".join(text.replace(_WORD_START, " ").split())
+        return " ".join(text.replace(WORD_START, " ").split())
 
     @cached_property
     def _numbers(self) -> dict[str, int]:

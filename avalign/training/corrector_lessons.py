@@ -13,10 +13,10 @@ from avalign.correction.pairs import CleanText, Pair, made_pair
 from avalign.correction.tagger import Tagger
 from avalign.correction.tokens import CASES, MARKS
 from avalign.seeds import generator_for
+from avalign.training.batch import IGNORED
 
 # So many batches are drawn together and sorted by length, which leaves little padding.
 _BATCHES_PER_DRAW = 32
-_IGNORED = -100
 _WORD_WEIGHT, _DRESS_WEIGHT = 0.5, 0.25
 
 
@@ -72,7 +72,7 @@ def losses(tagger: Tagger, pairs: Sequence[Pair]) -> dict[str, Tensor]:
 
     def loss(logits: Tensor, name: str, rows: Sequence[int] = range(len(heard))) -> Tensor:
         wanted = torch.tensor([getattr(targets[n], name) for n in rows], device=logits.device)
-        return cross_entropy(logits, wanted, reduction="sum", ignore_index=_IGNORED)
+        return cross_entropy(logits, wanted, reduction="sum", ignore_index=IGNORED)
 
     parts = {
         "action": loss(tags.action, "action"),
@@ -80,7 +80,7 @@ def losses(tagger: Tagger, pairs: Sequence[Pair]) -> dict[str, Tensor]:
         "dress": _DRESS_WEIGHT * (loss(tags.case, "case") + loss(tags.mark, "mark")),
     }
     for name in ("replacement", "insertion"):
-        if rows := [n for n, target in enumerate(targets) if getattr(target, name) != _IGNORED]:
+        if rows := [n for n, target in enumerate(targets) if getattr(target, name) != IGNORED]:
             words = [heard[n] for n in rows] if name == "replacement" else None
             logits = tagger.word_logits(tags.states[rows], words)
             parts[name] = _WORD_WEIGHT * loss(logits, name, rows)
@@ -97,10 +97,10 @@ def _targets(pair: Pair, index: dict[str, int]) -> list[_Targets]:
             _Targets(
                 label.action,
                 int(label.missing is not None),
-                CASES.index(pair.clean[label.clean[0]].case) if shows_dress else _IGNORED,
-                MARKS.index(pair.clean[label.clean[-1]].mark) if shows_dress else _IGNORED,
-                index.get(clean[label.clean[0]], _IGNORED) if is_replaced else _IGNORED,
-                _IGNORED if label.missing is None else index.get(clean[label.missing], _IGNORED),
+                CASES.index(pair.clean[label.clean[0]].case) if shows_dress else IGNORED,
+                MARKS.index(pair.clean[label.clean[-1]].mark) if shows_dress else IGNORED,
+                index.get(clean[label.clean[0]], IGNORED) if is_replaced else IGNORED,
+                IGNORED if label.missing is None else index.get(clean[label.missing], IGNORED),
             )
         )
     return targets

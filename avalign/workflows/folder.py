@@ -28,7 +28,8 @@ def run_folder(
         # A kill between a file's outputs and its row would hide that its result is partial.
         if row.get("status") != "waiting":
             usable = row.get("status") in ("done", "partial")
-            finished[source.file] = row if usable else {"file": source.file, "status": "done"}
+            done_now = {**row, "file": source.file, "status": "done", "reason": ""}
+            finished[source.file] = row if usable else done_now
     summary.note(finished.get(s.file, {"file": s.file, "status": "waiting"}) for s in sources)
     rows = {} if overwrite else finished
     skipped = len(rows)
@@ -37,7 +38,9 @@ def run_folder(
     try:
         for source, result in with_progress(results, "Files", len(waiting)):
             if isinstance(result, AvalignError):
-                result = {"status": "failed", "reason": str(result)}
+                # Earlier outputs are still there, and so must be the record of what made them.
+                earlier = finished.get(source.file, {})
+                result = {**earlier, "status": "failed", "reason": str(result)}
             rows[source.file] = {"file": source.file, "status": "done", **result}
             summary.note([rows[source.file]])
     finally:

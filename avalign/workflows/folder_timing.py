@@ -24,6 +24,7 @@ _COLUMNS = (
     *("duration_s", "words", "untimed", "doubtful", "untranscribed_s", "reason"),
     *("made_by", "made_from", "made_with"),
 )
+_WEIGHTS = (".safetensors", ".bin")
 _MOST_NAMED = 5
 
 
@@ -89,8 +90,8 @@ class FolderJob:
         """Changes when one of the user's own models is trained or tuned again in its folder."""
         located = map(_located, [*self._models, self.settings.corrector])
         folders = [folder for folder in located if isinstance(folder, Path)]
-        weights = [path for folder in folders for path in sorted(folder.glob("*.safetensors"))]
-        parts: list[object] = [file_digest(path) for path in weights]
+        files = [path for folder in folders for path in sorted(folder.iterdir())]
+        parts: list[object] = [file_digest(path) for path in files if path.suffix in _WEIGHTS]
         if (decode := self.settings.decode) and decode.lm:
             parts += [decode.tuned_for(model).contents for model in self._models]
         return fingerprint(*parts)

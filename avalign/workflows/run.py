@@ -123,6 +123,7 @@ def _ablation(
         seed=recipe.noise_seeds,
         word_times=recipe.word_times,
         limit=recipe.limit,
+        jobs=recipe.jobs,
         device=runs[0].trainer.device,
         overwrite=recipe.overwrite,
         caveat=recipe.caveat,

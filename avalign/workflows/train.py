@@ -139,7 +139,9 @@ def check_store_suits(store: Store, settings: TrainSettings) -> None:
     if store.header.has_features and video.front_end != "features":
         raise UsageError(f"{store.folder}: holds no pictures; set model.video.front_end=features")
     if video.front_end == "features" and not store.header.has_features:
-        raise UsageError(f"{store.folder}: holds no visual features; prepare one with features=DIR")
+        raise UsageError(
+            f"{store.folder}: holds no visual features; prepare with features.root=DIR"
+        )
     if not any(map(store.shows_face, entries)):
         raise StoreError(f"{store.folder}: shows no face to train on; use an audio-only experiment")
     if settings.loss.action_units and not any(map(store.frames_with_targets, entries)):

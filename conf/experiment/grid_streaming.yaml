@@ -1,5 +1,5 @@
 # @package _global_
-# grid_av for live use. With the smoothing of the crops, it looks 320 ms ahead.
+# grid_av for live use. With the smoothing of the crops, it looks at most 320 ms ahead.
 defaults:
   - grid_av
   - override /fusion: windowed

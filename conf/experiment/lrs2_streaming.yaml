@@ -1,5 +1,5 @@
 # @package _global_
-# lrs2_av for live use. With the smoothing of the crops, it looks 320 ms ahead.
+# lrs2_av for live use. With the smoothing of the crops, it looks at most 320 ms ahead.
 defaults:
   - lrs2_av
   - override /fusion: windowed

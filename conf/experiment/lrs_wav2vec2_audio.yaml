@@ -4,3 +4,6 @@ defaults:
 
 model:
   video: null
+
+loss:
+  audio_ctc: 0.0

@@ -1,5 +1,6 @@
 # @package _global_
-# Every GRID system, and those that see also without the Action Unit loss.
+# Every offline GRID system that starts from nothing,
+# and those that see also without the Action Unit loss.
 defaults:
   - override /corpus: grid
 

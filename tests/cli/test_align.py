@@ -189,6 +189,18 @@ def test_a_model_that_was_trained_again_is_noticed(capsys):
     assert "outdated: talk.wav: a model has been trained" in capsys.readouterr().err
 
 
+def test_a_failed_overwrite_does_not_pass_old_outputs_off_as_new(capsys):
+    assert run("align . -o out") == 0
+    Path("talk.txt").write_text("")
+    assert run("align . -o out --overwrite") == 1
+    assert summary()["talk.wav"]["status"] == "failed"
+
+    for _ in range(2):
+        capsys.readouterr()
+        assert run("align . -o out") == 3
+        assert "outdated: talk.wav: the transcript" in capsys.readouterr().err
+
+
 def test_an_interrupted_overwrite_does_not_pass_old_outputs_off_as_new(monkeypatch, capsys):
     add("a.wav", "a.txt")
     assert run("align . -o out --model old") == 0

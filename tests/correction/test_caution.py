@@ -39,6 +39,8 @@ def test_a_real_word_is_harder_to_replace_and_its_rarity_is_no_fault(word, other
         ("the |zorb quux| garden", 5),
         ("we came and |we zaw and| it", 5),
         ("one five |five| nine", math.inf),
+        ("one |five um| five", math.inf),
+        ("|two thousand| two thousand day", math.inf),
     ],
 )
 def test_a_deletion_is_free_only_where_the_spelling_explains_it(marked, handicap):

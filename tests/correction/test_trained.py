@@ -45,6 +45,7 @@ def planted(_, lines):
         ("Now. Am here.", "Now. I am here."),
         ('Say "um" or [sea], gar (den) sea\u0301.', 'Say "um" or [sea], gar (den) sea\u0301.'),
         ("  7\tum we sea\tit,  um\t9 ", "  7\twe see\tit,  \t9 "),
+        ("We sea it, gar\tden now.", "We see it, gar\tden now."),
         (" ", " "),
         ("Go\xa0um\xa0now.", "Go\xa0now."),
     ],

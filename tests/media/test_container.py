@@ -1,5 +1,6 @@
 import socket
 
+import av
 import numpy as np
 import pytest
 from av.stream import Disposition
@@ -37,6 +38,19 @@ def test_cover_art_is_not_video(tmp_path, name, codec):
     assert b"PNG" in (tmp_path / name).read_bytes()
     assert not probe(tmp_path / name).has_video
     assert heard_chirps(read_audio(tmp_path / name)) == pytest.approx(CHIRP_TIMES_S, abs=0.002)
+
+
+def test_a_title_that_is_not_utf8_does_no_harm(tmp_path):
+    path = tmp_path / "a.wav"
+    with av.open(str(path), "w") as container:
+        container.metadata["title"] = "cafe"
+        stream = container.add_stream("pcm_s16le", rate=16_000, layout="mono")
+        frame = av.AudioFrame.from_ndarray(np.zeros((1, 800), np.int16), layout="mono")
+        frame.sample_rate = 16_000
+        container.mux(stream.encode(frame))
+    before, after = path.read_bytes().split(b"cafe")
+    path.write_bytes(before + "café".encode("latin-1") + after)
+    assert len(read_audio(path)) == 800
 
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.wav", "a.mp3", "a.flac", "a.mpg"])

@@ -1,4 +1,3 @@
-import html
 import random
 import re
 import unicodedata
@@ -19,7 +18,7 @@ def cues(transcript, suffix="srt"):
     """Start, end and the visible text of each cue, as another library reads them."""
     if suffix == "vtt":
         return [
-            (milliseconds(cue.start) / 1000, milliseconds(cue.end) / 1000, html.unescape(cue.text))
+            (milliseconds(cue.start) / 1000, milliseconds(cue.end) / 1000, cue.text)
             for cue in webvtt.from_string(vtt_text(transcript))
         ]
     text = {"srt": srt_text, "ass": ass_text}[suffix](transcript)
@@ -58,7 +57,7 @@ def test_srt_keeps_marks_in_braces_but_breaks_up_override_codes():
 def test_speakers_are_carried():
     transcript = spoken("Why?", "Tell me.", "No.", speakers=["Q", "Q", "A, <b>"])
     assert [text for _, _, text in cues(transcript)] == ["Q: Why?", "Tell me.", "A, <\u2060b>: No."]
-    voices = [html.unescape(cue.voice) for cue in webvtt.from_string(vtt_text(transcript))]
+    voices = [cue.voice for cue in webvtt.from_string(vtt_text(transcript))]
     assert voices == ["Q", "Q", "A, <b>"]
     events = pysubs2.SSAFile.from_string(ass_text(transcript))
     assert [(event.name, event.plaintext) for event in events][-1] == ("A， <b>", "No.")

@@ -20,7 +20,7 @@ def download_grid(root: Path, base_url: str = GRID_URL) -> Path:
         console.print(f"Downloading GRID speaker s1 (CC BY 4.0) from {base_url} to {root}")
         for archive in ("s1.zip", "alignments.zip"):
             _unpack(f"{base_url}/{archive}", root / archive)
-        for split in ("train", "val", "test"):
+        for split in ("val", "test"):
             write_text(root / f"{split}.txt", read_text(_SPLIT_LISTS / f"{split}.txt"))
     return root
 

@@ -1,5 +1,6 @@
 import threading
 import zipfile
+from collections import Counter
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
@@ -31,9 +32,11 @@ def test_the_download_is_a_corpus_with_our_splits_and_is_fetched_once(archive, t
     folder, url = archive
     root = download_grid(tmp_path / "grid", url)
     clips = read_grid(root, seed=0).clips
-    assert len(clips) == 900
-    assert clips[0].media.read_text() == "video"
-    assert clips[0].utterances[0].words[0].end == 1.0
+    splits = [clip.utterances[0].split for clip in clips]
+    assert Counter(splits) == {"train": 1, "val": 50, "test": 100}
+    served = clips[splits.index("train")]
+    assert served.media.read_text() == "video"
+    assert served.utterances[0].words[0].end == 1.0
     for path in [*folder.iterdir(), *root.glob("*.zip")]:
         path.unlink()
     assert download_grid(root, url) == root

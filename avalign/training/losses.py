@@ -129,7 +129,8 @@ def _ctc(
 
 def _by_ear(network: Network, encoding: Encoding) -> Tensor | None:
     if isinstance(network, GatedWav2Vec2):
-        return network.without_vote(encoding)
+        # With no lips there is no vote, and this would count CTC twice.
+        return network.without_vote(encoding) if network.settings.video else None
     head = getattr(network, "audio_ctc_head", None)
     return head(encoding.audio.values) if head else None
 

@@ -4,6 +4,3 @@ defaults:
 
 model:
   video: null
-
-loss:
-  audio_ctc: 0.0 # with no lip reader's vote, it would count CTC twice

@@ -16,6 +16,7 @@ from avalign.models.settings import PretrainedAudio
 from avalign.models.whisper_scorer import whisper_texts
 from avalign.records import Span
 from avalign.text.tokenizers import Tokenizer
+from avalign.training.losses import _by_ear
 from avalign.workflows.backbones import pretrained_network
 from tests.inference.tiny_hub_models import LETTERS, save_ctc_model
 from tests.models.networks import SETTINGS, example
@@ -41,9 +42,9 @@ def sources(tmp_path_factory):
     return {"wav2vec2": save_ctc_model(root / "ctc"), "whisper": save_whisper(root / "whisper")}
 
 
-def gated(family, source):
+def gated(family, source, **changes):
     audio = PretrainedAudio(family, str(source))
-    settings = replace(SETTINGS, audio=audio, decoder=None, frame_ms=20)
+    settings = replace(SETTINGS, audio=audio, decoder=None, frame_ms=20, **changes)
     torch.manual_seed(0)
     tokenizer, network = pretrained_network(settings, OUR_TOKENS)
     return tokenizer, network.eval()
@@ -162,3 +163,10 @@ def test_an_encoder_without_a_head_learns_our_tokens(sources, tmp_path):
 def test_a_model_of_the_other_family_is_refused(sources):
     with pytest.raises(ModelError, match="is a whisper model; expected wav2vec2"):
         gated("wav2vec2", sources["whisper"])
+
+
+@pytest.mark.parametrize("video", [SETTINGS.video, None], ids=["with lips", "without"])
+def test_wav2vec2_has_a_loss_by_ear_only_beside_lips(sources, video):
+    _, network = gated("wav2vec2", sources["wav2vec2"], video=video)
+    encoding = network(collate(EXAMPLES, video))
+    assert (_by_ear(network, encoding) is None) == (video is None)

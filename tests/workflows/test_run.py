@@ -88,8 +88,6 @@ def test_each_lrs_system_has_a_twin_that_lacks_only_the_video(systems_of):
     for family in ("paper", "conformer", "wav2vec2", "whisper"):
         seeing = systems.pop(f"lrs_{family}_av")
         blind = replace(seeing, model=replace(seeing.model, video=None))
-        if family == "wav2vec2":
-            blind = replace(blind, loss=replace(blind.loss, audio_ctc=0.0))
         assert systems.pop(f"lrs_{family}_audio") == blind != seeing
         assert seeing.tokenizer.kind == "subwords" and seeing.trainer.average > 1
         assert 0 < len(seeing.trainer.length_curriculum) < seeing.trainer.epochs

@@ -1,6 +1,5 @@
 import socket
 
-import av
 import numpy as np
 import pytest
 from av.stream import Disposition
@@ -40,15 +39,11 @@ def test_cover_art_is_not_video(tmp_path, name, codec):
     assert heard_chirps(read_audio(tmp_path / name)) == pytest.approx(CHIRP_TIMES_S, abs=0.002)
 
 
-def test_a_title_that_is_not_utf8_does_no_harm(tmp_path):
+def test_a_tag_that_is_not_utf8_does_no_harm(tmp_path):
     path = tmp_path / "a.wav"
-    with av.open(str(path), "w") as container:
-        container.metadata["title"] = "cafe"
-        stream = container.add_stream("pcm_s16le", rate=16_000, layout="mono")
-        frame = av.AudioFrame.from_ndarray(np.zeros((1, 800), np.int16), layout="mono")
-        frame.sample_rate = 16_000
-        container.mux(stream.encode(frame))
-    before, after = path.read_bytes().split(b"cafe")
+    with MediaWriter(path) as writer:
+        writer.sound("pcm_s16le", 16_000, channels=np.zeros(800))
+    before, after = path.read_bytes().split(b"Lavf")  # The tag that names the writer.
     path.write_bytes(before + "café".encode("latin-1") + after)
     assert len(read_audio(path)) == 800
 
